@@ -1,0 +1,141 @@
+"""Settings, from arguments, then `DDRERANK_*` variables, then `ddrerank.toml`."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import SettingsError as UnreadableVariableError
+
+from ddrerank.errors import SettingsError
+
+CONFIG_FILE = "ddrerank.toml"
+PREFIX = "DDRERANK_"
+
+Seconds = Annotated[float, Field(gt=0, le=3_600)]
+Checked = TypeVar("Checked", bound=BaseModel)
+
+
+class Section(BaseModel):
+    """A group of settings that refuses typos."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Source(Section):
+    """Where items or events come from, and how to read them."""
+
+    path: str | None = None
+    columns: dict[str, str] = {}
+    encoding: str = "utf-8"
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
+class ItemSource(Source):
+    list_columns: dict[str, Annotated[str, Field(min_length=1)]] = {}
+
+
+class EventSource(Source):
+    actions: dict[str, str] = {}
+    exclude_users: list[str] = []
+
+
+class Settings(BaseSettings):
+    """Every setting; `docs/settings.md` explains each."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX,
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+    )
+
+    store: str = Field(".ddrerank", min_length=1, repr=False)  # A URL can hold a password.
+    name: str = Field("ddrerank", pattern=r"^[a-z0-9][a-z0-9_.-]{0,99}$")
+    api_key: SecretStr | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    ca_file: FilePath | None = None
+
+    timeout: Seconds = 10
+    profile_timeout: Seconds = 1
+    window: int = Field(100, ge=0, le=2_500)
+    count_up_to: int = Field(1_000, ge=1)
+
+    items: ItemSource = ItemSource()
+    events: EventSource = EventSource()
+    action_weights: dict[str, Annotated[float, Field(ge=0, le=1_000)]] = {}
+    language: str | None = None
+    models: list[str] = []
+    model: dict[str, dict[str, Any]] = {}
+    seed: int = Field(0, ge=0, lt=2**31)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    cache: str = "~/.cache/ddrerank"
+
+    vectors: Literal["auto", "binary"] = "auto"
+    shards: int = Field(1, ge=1, le=1_024)
+    replicas: int | None = Field(None, ge=0)
+    keep_builds: int = Field(2, ge=2)
+    retention_days: float = Field(730, gt=0)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Read the settings. An override of None counts as not given."""
+    _refuse_misspelt_variables()
+    path = Path(os.environ.get(f"{PREFIX}CONFIG") or CONFIG_FILE)
+    try:
+        from_variables = EnvSettingsSource(Settings)()
+    except UnreadableVariableError as error:
+        raise SettingsError(f"A {PREFIX}* variable must hold JSON: {error}.") from None
+    given = {key: value for key, value in overrides.items() if value is not None}
+    values = _merged(_merged(_read_file(path), from_variables), given)
+    return validated(Settings, values)
+
+
+def validated(kind: type[Checked], values: Mapping[str, Any], within: str = "") -> Checked:
+    """Make `kind` from `values`. The error names the setting but not its value, maybe a secret."""
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = within + ".".join(map(str, problem["loc"]))
+        if problem["type"] != "extra_forbidden":
+            raise SettingsError(f"Setting '{name}': {problem['msg']}.") from None
+        close = difflib.get_close_matches(name, [within + known for known in kind.model_fields])
+        remedy = f"Did you mean '{close[0]}'?" if close else "Remove it; see docs/settings.md."
+        raise SettingsError(f"Unknown setting '{name}'. {remedy}") from None
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if f"{PREFIX}CONFIG" not in os.environ and not path.exists():
+        return {}
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"Cannot read {path} as TOML in UTF-8: {error}.") from None
+
+
+def _merged(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in top.items():
+        nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = _merged(merged[key], value) if nested else value
+    return merged
+
+
+def _refuse_misspelt_variables() -> None:
+    # Only near misses: Kubernetes adds DDRERANK_PORT and the like for a service of that name.
+    known = [name.upper() for name in Settings.model_fields]
+    for variable in os.environ:
+        name = variable.removeprefix(PREFIX).partition("__")[0]
+        if variable.startswith(PREFIX) and name not in known:
+            for close in difflib.get_close_matches(name, known, n=1, cutoff=0.8):
+                raise SettingsError(f"Unknown setting {variable}. Did you mean {PREFIX}{close}?")

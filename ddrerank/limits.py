@@ -1,0 +1,38 @@
+"""The stated limits on input, and the checks that enforce them."""
+
+from ddrerank.errors import InputError
+
+MAX_QUERY_CHARACTERS = 500
+MAX_QUERY_WORDS = 32
+MAX_PAGE_SIZE = 1_000
+MAX_OFFSET = 9_000  # With a full page, the engines' default result window.
+MAX_ID_BYTES = 512  # The engines' limit on a document id.
+MAX_FILTER_VALUES = 50_000
+MAX_SIMILAR_ITEMS = 100
+MAX_EVENTS_PER_CALL = 1_000
+
+
+def checked_text(what: str, value: object, most: int) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be a string, not {type(value).__name__}.")
+    if len(value) > most:
+        raise InputError(f"{what} has {len(value):,} characters; the limit is {most:,}.")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{what} is not valid Unicode.") from None
+    return value
+
+
+def checked_id(what: str, value: object) -> str:
+    """Outer spaces are dropped here as they are in files, so that both name the same thing."""
+    text = checked_text(what, value, MAX_ID_BYTES).strip()
+    if not 0 < len(text.encode()) <= MAX_ID_BYTES:
+        raise InputError(f"{what} must hold 1 to {MAX_ID_BYTES} bytes of UTF-8.")
+    return text
+
+
+def checked_count(what: str, value: object, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value <= most:
+        raise InputError(f"{what} must be a whole number from 0 to {most:,}, not {value!r}.")
+    return value
