@@ -1,0 +1,1 @@
+"""Text search: items become tags, and queries and filters become conditions on tags."""

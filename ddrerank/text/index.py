@@ -1,0 +1,119 @@
+"""An inverted index of tags in plain arrays, for the embedded store and for replaying a log."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
+from ddrerank.text.query import Points
+from ddrerank.text.tags import Field, tag_hash
+from ddrerank.types import Floats, Ints, Mask
+
+_ITEMS_PER_BLOCK = 50_000
+_FIELD_WIDTH = len(Field.ANYWHERE)
+
+
+@dataclass(frozen=True)
+class TagIndex:
+    """The items that have the tag with `hashes[i]` are `rows[starts[i]:starts[i + 1]]`."""
+
+    size: int
+    hashes: NDArray[np.uint64]
+    starts: Ints
+    rows: Ints
+    packed_words: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, tags: Sequence[str]) -> "TagIndex":
+        """Index items from their space-separated tags."""
+        numbers = _Numbering()
+        blocks = [np.empty(0, np.int32)]
+        for start in range(0, len(tags), _ITEMS_PER_BLOCK):
+            block = " ".join(tags[start : start + _ITEMS_PER_BLOCK]).split(" ")
+            blocks.append(np.fromiter(map(numbers.__getitem__, block), np.int32, len(block)))
+        hashes = np.fromiter(map(tag_hash, numbers), np.uint64, len(numbers))
+        by_hash = np.argsort(hashes)
+        places = np.argsort(by_hash).astype(np.int32)[np.concatenate(blocks)]
+        counts = np.array([text.count(" ") + 1 for text in tags], np.int64)
+        rows = np.repeat(np.arange(len(tags), dtype=np.int32), counts)
+        starts = np.r_[0, np.cumsum(np.bincount(places, minlength=len(numbers)))]
+        anywhere = Field.ANYWHERE.value
+        words = " ".join(text[_FIELD_WIDTH:] for text in numbers if text.startswith(anywhere))
+        pairs = np.sort(places.astype(np.int64) << 32 | rows)
+        packed = np.frombuffer(words.encode(), np.uint8)
+        return cls(len(tags), hashes[by_hash], starts, pairs.astype(np.int32), packed)
+
+    def counts(self, tags: Iterable[str]) -> Ints:
+        starts, ends = self._spans(tags)
+        return ends - starts
+
+    def spread(self, values: Mapping[str, float]) -> Floats:
+        """For every item, the sum of the values of its tags."""
+        total = np.zeros(self.size, np.float32)
+        for rows, value in zip(self._postings(values), values.values(), strict=True):
+            total[rows] += value
+        return total
+
+    def earned(self, points: Iterable[Points], rows: Ints) -> Floats:
+        total = np.zeros(len(rows))
+        for each in points:
+            total += each.amount * self.mask(each.condition)[rows]
+        return total
+
+    def rows_meeting(self, conditions: Iterable[Condition]) -> Ints:
+        return np.flatnonzero(self.mask(AllOf(tuple(conditions))))
+
+    def mask(self, condition: Condition) -> Mask:
+        """Which items meet the condition."""
+        match condition:
+            case str():
+                return self._having_any([condition])
+            case StartsWith(prefix):
+                field, start = prefix[:_FIELD_WIDTH], prefix[_FIELD_WIDTH:]
+                return self._having_any(field + w for w in self._words if w.startswith(start))
+            case Resembles(field, word, edits):
+                return self._having_any(field + found for found in self._near(word, edits))
+            case AllOf(parts):
+                return reduce(np.logical_and, map(self.mask, parts), np.ones(self.size, bool))
+            case AnyOf(parts):
+                tagged = self._having_any(part for part in parts if isinstance(part, str))
+                others = (self.mask(part) for part in parts if not isinstance(part, str))
+                return reduce(np.logical_or, others, tagged)
+            case Not(part):
+                return ~self.mask(part)
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return self.packed_words.tobytes().decode().split(" ")
+
+    def _near(self, word: str, edits: int) -> list[str]:
+        from rapidfuzz import distance, process
+
+        found = process.extract(
+            word, self._words, scorer=distance.OSA.distance, score_cutoff=edits, limit=None
+        )
+        return [near for near, _, _ in found]
+
+    def _having_any(self, tags: Iterable[str]) -> Mask:
+        mask = np.zeros(self.size, bool)
+        for rows in self._postings(tags):
+            mask[rows] = True
+        return mask
+
+    def _postings(self, tags: Iterable[str]) -> list[Ints]:
+        starts, ends = self._spans(tags)
+        return [self.rows[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    def _spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
+        wanted = np.fromiter(map(tag_hash, tags), np.uint64)
+        first, after = self.hashes.searchsorted(wanted), self.hashes.searchsorted(wanted, "right")
+        return self.starts[first], self.starts[after]
+
+
+class _Numbering(dict[str, int]):
+    def __missing__(self, text: str) -> int:
+        self[text] = len(self)
+        return self[text]
