@@ -1,0 +1,191 @@
+"""Read a file of rows: delimited text, JSON lines, Parquet or a spreadsheet."""
+
+import csv
+import glob
+import gzip
+import io
+import itertools
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import orjson
+import pandas as pd
+import webencodings
+
+from ddrerank.data.table import Table, missing_columns
+from ddrerank.errors import InputError, SettingsError
+from ddrerank.names import plain_name
+from ddrerank.types import Json
+
+ROWS_PER_TABLE = 500_000
+
+_HEADER_SEARCH_ROWS = 50
+_SEPARATORS = ",;\t|"
+_BLOCK_BYTES = 2**22
+
+
+def find_files(pattern: str) -> list[Path]:
+    """The file itself, the files in the folder, or the files that match the glob."""
+    path = Path(pattern).expanduser()
+    if path.is_dir():
+        found = [file for file in path.rglob("[!._~]*") if _kind(file) in _READERS]
+    elif path.exists():
+        return [path]
+    else:
+        found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    if files := sorted(file for file in found if file.is_file()):
+        return files
+    raise InputError(f"No file found at {pattern}. Check the path.")
+
+
+def read_tables(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+    """The file's rows, a block at a time. The header is the first row that names all `wanted`."""
+    with explained(path):
+        yield from _READERS.get(_kind(path), _read_delimited)(path, encoding, wanted)
+
+
+def read_utf8(path: Path, encoding: str) -> io.BytesIO:
+    if webencodings.lookup(encoding) is None:
+        raise SettingsError(f"Setting 'encoding': {encoding!r} is unknown. Try windows-1252.")
+    content = io.BytesIO()
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+        texts, _ = webencodings.iter_decode(blocks, encoding, errors="strict")
+        content.writelines(text.encode() for text in texts)
+    content.seek(0)
+    return content
+
+
+def json_lines(path: Path, encoding: str) -> Iterator[tuple[int, Json]]:
+    for number, line in enumerate(read_utf8(path, encoding), 1):
+        if line.strip():
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError as error:
+                raise InputError(f"{path}, row {number} is not JSON: {error.msg}.") from None
+            if not isinstance(record, dict):
+                raise InputError(f"{path}, row {number}: write one JSON object per line.")
+            yield number, record
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn whatever stops a file from being read into one message that names it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not in the encoding {error.encoding}. Save it as UTF-8, or set 'encoding' "
+            f"(such as windows-1252) under [items] or [events] in ddrerank.toml."
+        ) from None
+    except (OSError, EOFError, ValueError, zlib.error, csv.Error) as error:
+        raise InputError(f"Cannot read {path}: {str(error).strip()}") from None
+
+
+def _kind(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+    content = read_utf8(path, encoding)
+    lines = content.read(_BLOCK_BYTES).splitlines(keepends=True)[:_HEADER_SEARCH_ROWS]
+    if any(b"\0" in line for line in lines):
+        raise UnicodeDecodeError(encoding, b"\0", 0, 1, "text holds no zero bytes")
+    readings = [
+        next(csv.reader([line.decode(errors="replace")], delimiter=mark, skipinitialspace=True), [])
+        for line in lines
+        for mark in _SEPARATORS
+    ]
+    above, separator = divmod(_header_position(readings, wanted, path), len(_SEPARATORS))
+    content.seek(sum(map(len, lines[:above])))
+    header = readings[above * len(_SEPARATORS) + separator]
+    # A spare column catches a cell too many, which pandas would drop or take for an index.
+    blocks = pd.read_csv(
+        content,
+        sep=_SEPARATORS[separator],
+        names=range(len(header) + 1),
+        dtype="str",
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        chunksize=ROWS_PER_TABLE,
+    )
+    for block in blocks:
+        block.index += above + 1
+        for row in block.index[block.pop(len(header)).fillna("").str.strip() != ""]:  # type: ignore[call-overload]
+            raise InputError(f"{path}, row {row} has more cells than the header. Quote its text.")
+        yield _below_header(block.loc[above + 2 :], header, str(path))
+
+
+def _read_spreadsheet(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+    from python_calamine import CalamineError
+
+    try:
+        book = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
+    except CalamineError as error:
+        raise ValueError(error) from None
+    tops = {name: sheet[:_HEADER_SEARCH_ROWS].to_numpy().tolist() for name, sheet in book.items()}
+    with_header = [name for name, top in tops.items() if any(_names(row, wanted) for row in top)]
+    if len(with_header) > 1:
+        raise InputError(f"{path} has rows on the sheets {with_header}. Save the one to use alone.")
+    name = next(iter(with_header or book))
+    above = _header_position(tops[name], wanted, path)
+    rows = book[name].set_axis(book[name].index + 1).iloc[above + 1 :]
+    yield _below_header(rows.astype("str"), tops[name][above], str(path))
+
+
+def _read_json_lines(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+    lines = json_lines(path, encoding)
+    while block := dict(itertools.islice(lines, ROWS_PER_TABLE)):
+        yield Table(pd.DataFrame(list(block.values()), list(block), dtype=object), str(path))
+
+
+def _read_parquet(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        for number, batch in enumerate(file.iter_batches(ROWS_PER_TABLE)):
+            frame = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+            frame.index += number * ROWS_PER_TABLE + 1
+            yield Table(frame.filter(regex=r"^(?!__index_level_)"), str(path))
+
+
+def _names(cells: Sequence[object], wanted: Sequence[str]) -> bool:
+    return set(wanted) <= set(map(plain_name, cells))
+
+
+def _header_position(rows: Sequence[Sequence[object]], wanted: Sequence[str], path: Path) -> int:
+    for position, cells in enumerate(rows):
+        if _names(cells, wanted):
+            return position
+    names = [[plain_name(cell) for cell in cells] for cells in rows]
+    nearest = max(names, key=lambda row: (len(set(row) & set(wanted)), len(row)), default=[])
+    raise missing_columns(str(path), [name for name in wanted if name not in nearest], nearest)
+
+
+def _below_header(rows: pd.DataFrame, header: Sequence[object], origin: str) -> Table:
+    """Drop empty rows, and the header again where files were joined."""
+    rows = rows.fillna("")
+    empty = repeated = pd.Series(True, rows.index)
+    for (_, cells), name in zip(rows.items(), header, strict=True):
+        empty = empty & cells[empty].str.fullmatch(r"[\s\x1a]*").reindex(
+            rows.index, fill_value=False
+        )
+        repeated = repeated & (cells == str(name))
+    names = [re.sub(r"^Unnamed: \d+$", "", str(name)) for name in header]
+    return Table(rows[~(empty | repeated)].set_axis(names, axis=1), origin)
+
+
+_READERS: dict[str, Callable[[Path, str, Sequence[str]], Iterator[Table]]] = {
+    **dict.fromkeys((".csv", ".tsv"), _read_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), _read_json_lines),
+    **dict.fromkeys((".parquet", ".pq"), _read_parquet),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), _read_spreadsheet),
+}

@@ -1,0 +1,138 @@
+"""The uses of known items, in time order, as arrays."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ddrerank.actions import action_weight
+from ddrerank.data.catalog import Catalog
+from ddrerank.types import Floats, Ints, Mask
+
+_PER_EVENT = (
+    "user",
+    "item",
+    "time",
+    "weight",
+    "searched",
+    "on_column",
+    "query",
+    "session",
+    "rating",
+)
+
+
+class Pairs(NamedTuple):
+    """How much and how lately each user used each item, sorted by user."""
+
+    user: Ints
+    item: Ints
+    uses: Floats
+    last: Floats
+
+
+@dataclass(frozen=True)
+class Log:
+    """`user` indexes `users`, `query` indexes `queries`, and `item` is a row of the catalog."""
+
+    users: list[str]
+    queries: list[str]
+    user: Ints
+    item: Ints
+    time: Floats
+    weight: Floats
+    searched: Mask
+    on_column: Mask
+    query: Ints  # -1 without a query
+    session: Ints  # -1 without a session id
+    rating: Floats  # NaN without a rating
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def take(self, which: Mask | Ints | slice) -> "Log":
+        """Some of the events. Users keep their numbers."""
+        return replace(self, **{name: getattr(self, name)[which] for name in _PER_EVENT})
+
+    def before(self, time: float) -> "Log":
+        return self.take(slice(np.searchsorted(self.time, time)))
+
+    def events_of(self, user: int) -> Ints:
+        order, starts = self._by_user
+        return order[starts[user] : starts[user + 1]]
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        pair, keys = pd.factorize(self.user.astype(np.int64) << 32 | self.item, sort=True)
+        last = np.full(len(keys), -np.inf)
+        np.maximum.at(last, pair, self.time)
+        uses = np.bincount(pair, self.weight, len(keys)).astype(float)
+        return Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32), uses, last)
+
+    @cached_property
+    def _by_user(self) -> tuple[Ints, Ints]:
+        counts = np.bincount(self.user, minlength=len(self.users))
+        return np.argsort(self.user, kind="stable"), np.r_[0, np.cumsum(counts)]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    catalog: Catalog
+    log: Log
+
+    def before(self, time: float) -> "Dataset":
+        return Dataset(self.catalog, self.log.before(time))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.log.users), len(self.catalog)
+
+
+def make_log(
+    events: pd.DataFrame,
+    catalog: Catalog,
+    action_weights: Mapping[str, float],
+    excluded_users: Collection[str] = (),
+) -> tuple[Log, dict[str, int]]:
+    """The log, and how many events were skipped for each reason."""
+    actions, items = events["action"].cat, events["item_id"].cat
+    weights = [action_weight(action, action_weights) for action in actions.categories]
+    weight = np.array(weights, np.float32)[actions.codes]
+    item = catalog.rows(items.categories).astype(np.int32)[items.codes]
+    reasons = {
+        "not a use": weight == 0,
+        "no user": (events["user_id"] == "").to_numpy(),
+        "excluded user": events["user_id"].isin(excluded_users).to_numpy(),
+        "unknown item": item < 0,
+    }
+    kept, skipped = np.ones(len(events), bool), {}
+    for reason, applies in reasons.items():
+        skipped[reason] = int((kept & applies).sum())
+        kept &= ~applies
+    time = np.nan_to_num(events["timestamp"].to_numpy())
+    order = np.flatnonzero(kept)[np.argsort(time[kept], kind="stable")]
+    user, users = _numbered(events["user_id"], order)
+    query, queries = _numbered(events["query"], order)
+    log = Log(
+        users=users,
+        queries=queries,
+        user=user,
+        item=item[order],
+        time=time[order],
+        weight=weight[order],
+        searched=(events["action"] == "search").to_numpy()[order],
+        on_column=(events["column"] != "").to_numpy()[order],
+        query=query,
+        session=_numbered(events["session_id"], order)[0],
+        rating=events["rating"].to_numpy(np.float32)[order],
+    )
+    return log, {reason: count for reason, count in skipped.items() if count}
+
+
+def _numbered(values: "pd.Series[str]", order: Ints) -> tuple[Ints, list[str]]:
+    """Number the values by first appearance, with -1 for the empty one."""
+    codes, distinct = pd.factorize(values.where(values != "").iloc[order])
+    return codes.astype(np.int32), list(distinct)
