@@ -1,0 +1,112 @@
+"""The score, in NumPy. `query/painless.py` is the same formula for the engine.
+
+    score = text score × rule multipliers × exp(damping × Σ weight × signal)
+
+Damping is the product of the item's multipliers below one, so that use cannot lift an item that
+a house rule has sunk.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ddrerank.blend.items import ItemTable
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.signals import STATISTICS, Form
+from ddrerank.blend.taste import Taste
+from ddrerank.text.tags import item_tag, parent_tag
+from ddrerank.types import Floats, Ints
+
+MAX_EXPONENT = 30.0
+# The engines' scores are 32-bit floats, which end near exp(88).
+LOG_SCORE_RANGE = (-60.0, 87.0)
+
+_ROWS_PER_BLOCK = 8_192
+
+
+@dataclass(frozen=True, eq=False)
+class Boosts:
+    """A taste with the weights multiplied in. A signal of weight zero leaves no trace."""
+
+    maps: dict[Form, dict[str, float]]
+    statistics: dict[str, float]
+    vector: Floats | None
+    # Not part of the score: the words' boosts, raised to stand in for the vectors where an engine
+    # picks candidates without reading those.
+    likely_words: dict[str, float]
+
+    @classmethod
+    def of(cls, taste: Taste, weights: Mapping[str, float], manifest: Manifest) -> "Boosts":
+        maps: dict[Form, dict[str, float]] = defaultdict(dict)
+        for name, values in taste.maps.items():
+            if weight := weights.get(name):
+                summed = maps[manifest.signals[name].form]
+                for key, value in values.items():
+                    summed[key] = summed.get(key, 0) + weight * value
+        vector = np.zeros(manifest.dimensions, np.float32)
+        for name, part in taste.vectors.items():
+            signal = manifest.signals[name]
+            vector[signal.start : signal.stop] = weights.get(name, 0) * part
+        scales = {name: weights[name] * x for name, x in taste.scales.items() if weights.get(name)}
+        pull = sum(weights.get(name, 0) for name in ("words", *taste.vectors))
+        likely = {tag: pull * share for tag, share in taste.maps.get("words", {}).items()}
+        return cls(dict(maps), scales, vector if vector.any() else None, likely)
+
+    @cached_property
+    def tagged(self) -> dict[Form, dict[str, float]]:
+        return {form: _by_tag(form, values) for form, values in self.maps.items()}
+
+    def exponents(self, items: ItemTable, rows: Ints) -> Floats:
+        """Σ weight × signal, for these rows."""
+        tags = {tag: value for values in self.tagged.values() for tag, value in values.items()}
+        total = items.tags.spread(tags)[rows].astype(float)
+        for name, weight in self.statistics.items():
+            total += weight * items.statistics[rows, STATISTICS.index(name)]
+        if self.vector is not None:
+            for start in range(0, len(rows), _ROWS_PER_BLOCK):
+                block = slice(start, start + _ROWS_PER_BLOCK)
+                total[block] += items.vectors.take(rows[block], axis=0) @ self.vector
+        return total
+
+
+def signal_values(taste: Taste, items: ItemTable, rows: Ints, manifest: Manifest) -> Floats:
+    """These rows by the manifest's signals, before any weight."""
+    values = np.zeros((len(manifest.signals), len(rows)), np.float32)
+    vectors = items.vectors.take(rows, axis=0)
+    for column, (name, signal) in zip(values, manifest.signals.items(), strict=True):
+        if name in taste.maps:
+            column[:] = items.tags.spread(_by_tag(signal.form, taste.maps[name]))[rows]
+        elif name in taste.scales:
+            column[:] = taste.scales[name] * items.statistics[rows, STATISTICS.index(name)]
+        elif name in taste.vectors:
+            column[:] = vectors[:, signal.start : signal.stop] @ taste.vectors[name]
+    return values.T
+
+
+def rule_effects(rules: Mapping[str, float], items: ItemTable, rows: Ints) -> tuple[Floats, Floats]:
+    """The logarithms of these rows' rule multipliers, and of their damping."""
+    logs = {tag: float(np.log(factor)) for tag, factor in rules.items()}
+    sinking = {tag: value for tag, value in logs.items() if value < 0}
+    return items.tags.spread(logs)[rows], items.tags.spread(sinking)[rows]
+
+
+def log_scores(points: Floats, exponents: Floats, rules: Floats, damping: Floats) -> Floats:
+    bounded = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
+    return np.clip(points + rules + np.exp(damping) * bounded, *LOG_SCORE_RANGE)
+
+
+def best_first(scores: Floats, count: int) -> Ints:
+    """The positions of the highest scores. Among equal ones, the earlier comes first."""
+    if not 0 < count < len(scores):
+        return np.argsort(-scores, kind="stable")[:count]
+    lowest = np.partition(scores, -count)[-count]
+    chosen = np.r_[np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)][:count]
+    return chosen[np.argsort(-scores[chosen], kind="stable")]
+
+
+def _by_tag(form: Form, values: dict[str, float]) -> dict[str, float]:
+    to_tag = {Form.ITEMS: item_tag, Form.PARENTS: parent_tag}.get(form)
+    return dict(zip(map(to_tag, values), values.values(), strict=True)) if to_tag else values

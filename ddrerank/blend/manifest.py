@@ -1,0 +1,73 @@
+"""All that a reader must know about a build."""
+
+import hmac
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ddrerank.blend.signals import BUILT_IN, Signal
+from ddrerank.errors import StoreError
+from ddrerank.types import Json
+
+FORMAT = 1
+
+
+class Quality(BaseModel):
+    """MRR@10 on past searches that the fit did not see."""
+
+    searches: int
+    text_mrr: float
+    personal_mrr: float
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    build: str
+    previous: str | None
+    revision: int = 0  # Counts changes to the items since the build.
+    built_at: float
+    clock: float
+    secret: str = Field(repr=False)
+    items: int
+    users: int
+    events: int
+    columns: list[str]
+    language: str | None
+    action_weights: dict[str, float]
+    retention_days: float
+    vectors: Literal["binary", "dense_vector"]
+    model_signals: list[Signal]
+    fitted: dict[str, float] = {}
+    quality: Quality | None = None
+
+    @classmethod
+    def read(cls, stored: Json) -> "Manifest":
+        require_known_format(stored)
+        return cls.model_validate(stored)
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        return {signal.name: signal for signal in (*BUILT_IN, *self.model_signals)}
+
+    @cached_property
+    def dimensions(self) -> int:
+        return max(signal.stop for signal in self.model_signals)
+
+    def handle(self, user: str) -> str:
+        return keyed_hash(self.secret, user)
+
+
+def keyed_hash(secret: str, text: str) -> str:
+    """Names a user's documents, and is all that an erasure keeps of their id."""
+    return hmac.digest(secret.encode(), text.encode(), "sha256")[:12].hex()
+
+
+def require_known_format(stored: Json) -> None:
+    if stored["format"] > FORMAT:
+        raise StoreError(
+            f"The store has format {stored['format']}, and this ddrerank knows up to {FORMAT}. "
+            f"Nothing was changed. Upgrade ddrerank."
+        )

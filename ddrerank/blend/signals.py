@@ -1,0 +1,51 @@
+"""The signals that need no model. Models add their own; see `Manifest.signals`."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+MAX_WEIGHT = 100.0
+
+
+class Form(StrEnum):
+    """How a signal reaches the engine. The first four are maps from a tag to a value."""
+
+    ITEMS = "items"
+    PARENTS = "parents"
+    NAMES = "names"
+    WORDS = "words"
+    STATISTIC = "statistic"
+    VECTOR = "vector"
+
+
+class Signal(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    form: Form
+    default: float
+    meaning: str
+    # A fit never goes below this, so that a log cannot switch personalisation off.
+    floor: float = 0.0
+    # For a model: whether the user's side follows their recent items, and its part of the vector.
+    live: bool = True
+    start: int = 0
+    stop: int = 0
+
+
+def _signal(name: str, form: Form, default: float, meaning: str, floor: float = 0.0) -> Signal:
+    return Signal(name=name, form=form, default=default, meaning=meaning, floor=floor)
+
+
+BUILT_IN = (
+    _signal("opened", Form.ITEMS, 1.5, "the user has opened it before", floor=0.3),
+    _signal("frequency", Form.ITEMS, 0.5, "how often the user has opened it", floor=0.1),
+    _signal("recency", Form.ITEMS, 0.2, "how lately the user opened it", floor=0.05),
+    _signal("parent", Form.PARENTS, 0.3, "how lately the user was in its schema", floor=0.05),
+    _signal("namesake", Form.NAMES, 0.3, "has the name of an item that the user opened lately"),
+    _signal("words", Form.WORDS, 2.0, "shares rare words with the user's recent items"),
+    _signal("popularity", Form.STATISTIC, 0.4, "how many people have used it lately"),
+    _signal("parent_popularity", Form.STATISTIC, 0.2, "how much its schema's items are used"),
+    _signal("freshness", Form.STATISTIC, 0.3, "how new it was at the last build"),
+)
+STATISTICS = tuple(signal.name for signal in BUILT_IN if signal.form is Form.STATISTIC)

@@ -1,0 +1,1 @@
+"""Request bodies and Painless, as pure functions. Nothing here does I/O."""

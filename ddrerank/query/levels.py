@@ -1,0 +1,21 @@
+"""Round many boosts to a few levels, so that each level is one native clause."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+
+def levels(boosts: Mapping[str, float], count: int) -> list[tuple[list[str], float]]:
+    """The keys with a positive boost, in up to `count` evenly spaced groups, with their mean.
+
+    >>> levels({"a": 4.0, "b": 3.0, "c": 1.0, "d": -1.0}, 2)
+    [(['a', 'b'], 3.5), (['c'], 1.0)]
+    """
+    positive = {key: boost for key, boost in boosts.items() if boost > 0}
+    if not positive:
+        return []
+    highest = max(positive.values())
+    step = (highest - min(positive.values())) / count * (1 + 1e-9) or 1.0
+    groups: dict[int, list[str]] = defaultdict(list)
+    for key, boost in positive.items():
+        groups[int((highest - boost) / step)].append(key)
+    return [(keys, sum(map(positive.__getitem__, keys)) / len(keys)) for keys in groups.values()]

@@ -1,0 +1,39 @@
+"""One ranking request, in terms that both stores can run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ddrerank.blend.formula import Boosts
+from ddrerank.text.conditions import Condition
+from ddrerank.text.query import Points
+from ddrerank.types import Json
+
+
+class Unchanged(NamedTuple):
+    """The user's live state that a plan was made from."""
+
+    handle: str
+    stamp: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    required: Sequence[Condition]
+    boosts: Boosts
+    size: int
+    offset: int = 0
+    points: Sequence[Points] = ()
+    rules: Mapping[str, float] = field(default_factory=dict)
+    until: float | None = None  # Items created later are hidden.
+    # If the user's live state has changed since, the plan finds nothing. A cached profile is thus
+    # checked by the search itself.
+    unchanged: Unchanged | None = None
+    window: int = 0  # How many candidates the engine's script scores; 0 for every match.
+    count_up_to: int = 1
+
+
+class Page(NamedTuple):
+    hits: list[tuple[Json, float]]  # Each item as it was read, and its score.
+    total: int
+    total_is_exact: bool

@@ -1,0 +1,123 @@
+"""The request that runs a plan on ddrerank's own index.
+
+The logarithm of the score is a sum, so native clauses can add up nearly all of it while the engine
+skips blocks of items that cannot compete. The script then scores the best candidates exactly.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from ddrerank.blend.formula import Boosts
+from ddrerank.blend.signals import Form
+from ddrerank.query.levels import levels
+from ddrerank.query.painless import rule_params, score_source, signal_params
+from ddrerank.query.plan import Plan, Unchanged
+from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
+from ddrerank.text.tags import EVERY_ITEM
+from ddrerank.types import Json
+
+# Puts the hits beyond the window below every scored one, in the order of the first phase.
+BEYOND_WINDOW = 1e-30
+
+_LEVELS = {Form.ITEMS: 4, Form.PARENTS: 3, Form.NAMES: 2}
+
+
+@dataclass(frozen=True)
+class _Personal:
+    clauses: list[Json]
+    params: Json
+
+
+# Lasts as long as the cached profile that holds the boosts.
+_personal_parts: WeakKeyDictionary[Boosts, _Personal] = WeakKeyDictionary()
+
+
+def search_body(plan: Plan, vectors: str, live_index: str) -> Json:
+    personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
+    _personal_parts[plan.boosts] = personal
+    text = [_earning(points.condition, points.amount) for points in plan.points]
+    script = {"source": score_source(vectors), "params": personal.params | rule_params(plan.rules)}
+    matching = _matching(plan, live_index)
+    body: Json = {
+        "from": plan.offset,
+        "size": plan.size,
+        "track_total_hits": plan.count_up_to,
+        # Doc values spare the engine from decompressing stored documents.
+        "stored_fields": "_none_",
+        "docvalue_fields": ["source"],
+    }
+    if not plan.window or not plan.size:
+        return body | {"query": _scripted(matching | {"should": text}, script)}
+    # Lucene skips blocks only when some optional clause must match, hence one that always does.
+    estimate = [_earning(EVERY_ITEM, 1), *text, *personal.clauses, *_rule_clauses(plan.rules)]
+    exact = _scripted({"filter": [{"match_all": {}}], "should": text}, script)
+    return body | {
+        "query": {"bool": matching | {"should": estimate, "minimum_should_match": 1}},
+        "rescore": {
+            "window_size": plan.window,
+            "query": {"query_weight": BEYOND_WINDOW, "rescore_query": exact},
+        },
+    }
+
+
+def clause(condition: Condition) -> Json:
+    match condition:
+        case str():
+            return {"term": {"tags": condition}}
+        case StartsWith(prefix):
+            return {"prefix": {"tags": prefix}}
+        case Resembles(field, word, edits):
+            fuzzy = {"value": field + word, "fuzziness": edits, "prefix_length": len(field)}
+            return {"fuzzy": {"tags": fuzzy | {"rewrite": "constant_score"}}}
+        case AllOf(parts):
+            return {"bool": {"filter": list(map(clause, parts))}}
+        case AnyOf(parts) if all(isinstance(part, str) for part in parts):
+            return {"terms": {"tags": parts}}
+        case AnyOf(parts):
+            return {"bool": {"should": list(map(clause, parts))}}
+        case Not(part):
+            return {"bool": {"must_not": clause(part)}}
+
+
+def _matching(plan: Plan, live_index: str) -> Json:
+    required = list(map(clause, plan.required or [EVERY_ITEM]))
+    refused = [] if plan.until is None else [{"range": {"created": {"gt": plan.until}}}]
+    if plan.unchanged:
+        (required if plan.unchanged.stamp else refused).append(_lookup(plan.unchanged, live_index))
+    return {"filter": required, "must_not": refused}
+
+
+def _lookup(unchanged: Unchanged, live_index: str) -> Json:
+    """Matches every item if the live document has this stamp or, without one, if it exists."""
+    path = f"stamp.{unchanged.stamp}" if unchanged.stamp else "exists"
+    return {"terms": {"tags": {"index": live_index, "id": unchanged.handle, "path": path}}}
+
+
+def _scripted(query: Json, script: Json) -> Json:
+    return {"script_score": {"query": {"bool": query}, "script": script}}
+
+
+def _earning(condition: Condition, amount: float) -> Json:
+    if isinstance(condition, str):
+        # The field's similarity is boolean, so a term scores its boost.
+        return {"term": {"tags": {"value": condition, "boost": amount}}}
+    return {"constant_score": {"filter": clause(condition), "boost": amount}}
+
+
+def _rule_clauses(rules: Mapping[str, float]) -> list[Json]:
+    # A boost cannot be negative, so sinking some items is lifting all the others.
+    return [_earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items()]
+
+
+def _personal(boosts: Boosts) -> _Personal:
+    clauses: list[Json] = [
+        {"rank_feature": {"field": f"features.{name}", "linear": {}, "boost": weight}}
+        for name, weight in boosts.statistics.items()
+    ]
+    for form, count in _LEVELS.items():
+        groups = levels(boosts.tagged.get(form, {}), count)
+        clauses += ({"terms": {"tags": tags, "boost": boost}} for tags, boost in groups)
+    clauses += (_earning(tag, boost) for tag, boost in boosts.likely_words.items() if boost > 0)
+    return _Personal(clauses, signal_params(boosts))
