@@ -1,0 +1,118 @@
+"""One build on disk: its manifest, its rows in SQLite, and arrays made from them for scoring."""
+
+import dataclasses
+import itertools
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from ddrerank.blend.items import Card, ItemRecord, ItemTable
+from ddrerank.blend.manifest import Manifest
+from ddrerank.errors import NotBuiltError
+from ddrerank.stores.base import UserRecord
+from ddrerank.stores.embedded.database import Database
+from ddrerank.text.index import TagIndex
+from ddrerank.types import Ints
+
+MANIFEST_FILE = "manifest.json"
+
+_SCHEMA = """
+    CREATE TABLE items (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, source BLOB, rest BLOB);
+    CREATE TABLE users (handle TEXT, user TEXT, kind TEXT, body BLOB, PRIMARY KEY (handle, kind));
+"""
+_PUT_ITEM = """
+    INSERT INTO items (id, source, rest) VALUES (?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET source = excluded.source, rest = excluded.rest
+"""
+_ROWS_PER_TRANSACTION = 5_000
+
+
+class Arrays(NamedTuple):
+    items: ItemTable
+    numbers: Ints  # Each row's number in SQLite.
+
+
+class BuildFolder:
+    def __init__(self, path: Path, timeout: float) -> None:
+        self.path = path
+        self.database = Database(path / "rows.sqlite", timeout)
+
+    def manifest(self) -> Manifest | None:
+        try:
+            return Manifest.read(orjson.loads((self.path / MANIFEST_FILE).read_bytes()))
+        except FileNotFoundError:
+            return None
+
+    def create(self, manifest: Manifest) -> None:
+        self.path.mkdir()
+        self.save_manifest(manifest)
+        self.database.create(_SCHEMA)
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        draft = self.path / f"{MANIFEST_FILE}.new"
+        draft.write_text(manifest.model_dump_json(), "utf-8")
+        draft.replace(self.path / MANIFEST_FILE)
+
+    def put_items(self, items: Iterable[ItemRecord]) -> None:
+        rows = ((i.id, i.source, orjson.dumps([*i[2:-1], tuple(i.card)])) for i in items)
+        self._insert(_PUT_ITEM, rows)
+
+    def put_users(self, users: Iterable[UserRecord]) -> None:
+        rows = ((*record[:-1], orjson.dumps(record.body)) for record in users)
+        self._insert("INSERT INTO users VALUES (?, ?, ?, ?)", rows)
+
+    def delete(self, table: str, column: str, values: Collection[str]) -> None:
+        self._insert(f"DELETE FROM {table} WHERE {column} = ?", ((value,) for value in values))
+
+    def items(self, ids: Collection[str] | None = None) -> Iterator[tuple[int, ItemRecord]]:
+        """With their numbers; all of them, unless `ids` are given."""
+        where = "" if ids is None else "WHERE id IN (SELECT value FROM json_each(?))"
+        values = () if ids is None else (orjson.dumps(list(ids)).decode(),)
+        with self.database.connection() as connection:
+            for number, item, source, rest in connection.execute(
+                f"SELECT * FROM items {where}", values
+            ):
+                *middle, card = orjson.loads(rest)
+                yield number, ItemRecord._make([item, source, *middle, Card._make(card)])
+
+    def save_arrays(self, revision: int) -> None:
+        """Write the arrays of this revision of the items, and keep the last for its readers."""
+        slim = [(item.name_length, item.id, number, _slim(item)) for number, item in self.items()]
+        slim.sort()
+        table = ItemTable.of([item for *_, item in slim])
+        arrays = vars(table) | vars(table.tags) | {"numbers": [entry[2] for entry in slim]}
+        del arrays["tags"], arrays["size"]
+        self._arrays(revision).mkdir(exist_ok=True)
+        for name, array in arrays.items():
+            np.save(self._arrays(revision) / name, array, allow_pickle=False)
+        shutil.rmtree(self._arrays(revision - 2), ignore_errors=True)
+
+    def load_arrays(self, revision: int) -> Arrays:
+        def load(name: str) -> np.ndarray:
+            return np.asarray(np.load(self._arrays(revision) / f"{name}.npy", mmap_mode="r"))
+
+        try:
+            numbers = load("numbers")
+            tags = TagIndex(len(numbers), *(load(f.name) for f in dataclasses.fields(TagIndex)[1:]))
+            rest = (load(field.name) for field in dataclasses.fields(ItemTable)[1:])
+            return Arrays(ItemTable(tags, *rest), numbers)
+        except FileNotFoundError as error:
+            raise NotBuiltError(f"{error.filename} is gone. Run `ddrerank build`.") from None
+
+    def _arrays(self, revision: int) -> Path:
+        return self.path / f"arrays-{revision}"
+
+    def _insert(self, sql: str, rows: Iterator[tuple[object, ...]]) -> None:
+        # In short transactions, so that an erasure never waits for a whole build.
+        while batch := list(itertools.islice(rows, _ROWS_PER_TRANSACTION)):
+            with self.database.transaction() as connection:
+                connection.executemany(sql, batch)
+
+
+def _slim(item: ItemRecord) -> ItemRecord:
+    return item._replace(source=b"", card=Card("", "", 0, {}, {}, item.card.vector))

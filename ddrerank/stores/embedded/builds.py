@@ -1,0 +1,121 @@
+"""Each build is a folder. A document in the state database says which is served."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Literal
+
+from ddrerank.blend.items import ItemRecord
+from ddrerank.blend.manifest import FORMAT, Manifest, require_known_format
+from ddrerank.config import Settings
+from ddrerank.errors import ConflictError, StoreError
+from ddrerank.stores.base import UserRecord, overtaken
+from ddrerank.stores.embedded.build_folder import BuildFolder
+from ddrerank.stores.embedded.database import Database
+from ddrerank.stores.embedded.documents import FolderDocuments
+
+_SCHEMA = f"""
+    PRAGMA journal_mode = WAL;
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS documents (name TEXT PRIMARY KEY, version INTEGER, body BLOB);
+    CREATE TABLE IF NOT EXISTS events (key TEXT PRIMARY KEY, user TEXT, arrived REAL, body BLOB);
+    CREATE INDEX IF NOT EXISTS events_by_user ON events (user);
+    CREATE TABLE IF NOT EXISTS live (
+        handle TEXT PRIMARY KEY, stamp TEXT, erased REAL, oldest REAL, events BLOB);
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+_SERVED = "served"
+_BUILD_ID = r"\d{8}t\d{6}-[0-9a-f]{6}"
+
+
+class FolderBuilds:
+    def __init__(self, root: Path, state: Database, settings: Settings) -> None:
+        self._root, self._state, self._settings = root, state, settings
+        self._documents = FolderDocuments(state)
+
+    def folder(self, build: str) -> BuildFolder:
+        path = self._root / f"{self._settings.name}-build-{build}"
+        return BuildFolder(path, self._settings.timeout)
+
+    def prepare(self) -> None:
+        with self._explained():
+            self._root.mkdir(parents=True, exist_ok=True)
+        if not self._is_prepared():
+            self._state.create(_SCHEMA)
+
+    def vector_dialect(self) -> Literal["binary"]:
+        return "binary"
+
+    def served(self) -> Manifest | None:
+        pointer = self._documents.get(_SERVED)[0] if self._is_prepared() else None
+        with self._explained():
+            return self.folder(pointer["build"]).manifest() if pointer else None
+
+    def stored(self) -> dict[str, Manifest | None]:
+        ours = re.compile(rf"{re.escape(self._settings.name)}-build-({_BUILD_ID})")
+        builds = [found[1] for path in self._root.glob("*") if (found := ours.fullmatch(path.name))]
+        return {build: self.folder(build).manifest() for build in builds}
+
+    def write(
+        self, manifest: Manifest, items: Iterable[ItemRecord], users: Iterable[UserRecord]
+    ) -> None:
+        with self._opened(manifest.build) as folder:
+            folder.create(manifest)
+            folder.put_items(items)
+            folder.put_users(users)
+            folder.save_arrays(manifest.revision)
+
+    def publish(self, build: str, instead_of: str | None) -> None:
+        pointer, version = self._documents.get(_SERVED)
+        served = pointer["build"] if pointer and self.served() else None
+        if served != instead_of or not self.folder(build).manifest():
+            raise overtaken()
+        try:
+            self._documents.swap(_SERVED, {"build": build}, version)
+        except ConflictError:
+            raise overtaken() from None
+
+    def drop(self, build: str) -> None:
+        shutil.rmtree(self.folder(build).path, ignore_errors=True)
+
+    def drop_users(self, handles: Collection[str]) -> None:
+        for build in self.stored():
+            with self._opened(build) as folder:
+                has_users = "SELECT 1 FROM sqlite_master WHERE name = 'users'"
+                if folder.database.path.exists() and folder.database.rows(has_users):
+                    folder.delete("users", "handle", handles)
+
+    def change_items(
+        self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
+    ) -> None:
+        # The state's write lock keeps two changes from writing the same arrays.
+        with self._opened(manifest.build) as folder, self._state.transaction():
+            folder.put_items(put)
+            folder.delete("items", "id", removed)
+            revision = (folder.manifest() or manifest).revision + 1
+            folder.save_arrays(revision)
+            folder.save_manifest(manifest.model_copy(update={"revision": revision}))
+
+    def size_in_bytes(self, build: str) -> int:
+        return sum(path.stat().st_size for path in self.folder(build).path.rglob("*.*"))
+
+    def _is_prepared(self) -> bool:
+        stored = self._state.rows("PRAGMA user_version")[0][0] if self._state.path.exists() else 0
+        require_known_format({"format": stored})
+        return bool(stored)
+
+    @contextmanager
+    def _opened(self, build: str) -> Iterator[BuildFolder]:
+        folder = self.folder(build)
+        with self._explained(), closing(folder.database):
+            yield folder
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"Cannot use the folder {self._root}: {error}.") from None

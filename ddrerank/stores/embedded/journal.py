@@ -1,0 +1,78 @@
+"""Recorded events and each user's live state, in the state database."""
+
+import math
+import secrets
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+
+import orjson
+
+from ddrerank.blend.profile import LIVE_EVENTS, Live, LiveEvent
+from ddrerank.stores.base import Recorded
+from ddrerank.stores.embedded.database import Database
+
+
+def read_live(connection: sqlite3.Connection, handle: str) -> Live:
+    sql = "SELECT stamp, events, erased FROM live WHERE handle = ?"
+    for stamp, events, erased in connection.execute(sql, [handle]).fetchall():
+        return Live(stamp, tuple(map(LiveEvent._make, orjson.loads(events))), erased)
+    return Live()
+
+
+class FolderJournal:
+    def __init__(self, state: Database) -> None:
+        self._state = state
+
+    def append(
+        self, events: Sequence[Recorded], handle_of: Callable[[Recorded], str | None]
+    ) -> None:
+        by_user = defaultdict(list)
+        with self._state.transaction() as connection:
+            for event in events:
+                row = (event.key, event.user, event.arrived, orjson.dumps(event._asdict()))
+                stored = connection.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", row)
+                if stored.rowcount and (handle := handle_of(event)):
+                    by_user[handle].append(event.live())
+            for handle, arrivals in by_user.items():
+                live = read_live(connection, handle)
+                later = [event for event in arrivals if event.at > (live.erased or -math.inf)]
+                _write_live(connection, handle, [*live.events, *later], live.erased)
+
+    def events(self, since: float = 0) -> Iterator[Recorded]:
+        with self._state.connection() as connection:
+            for (body,) in connection.execute(
+                "SELECT body FROM events WHERE arrived >= ?", [since]
+            ):
+                yield Recorded(**orjson.loads(body))
+
+    def erase(self, user: str, handle: str, at: float) -> None:
+        with self._state.transaction() as connection:
+            _write_live(connection, handle, [], at)
+            connection.execute("DELETE FROM events WHERE user = ?", [user])
+        # The write-ahead log would otherwise keep the deleted rows' bytes.
+        self._state.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def erasures(self) -> dict[str, float]:
+        rows = self._state.rows("SELECT handle, erased FROM live WHERE erased IS NOT NULL")
+        return {row[0]: row[1] for row in rows}
+
+    def expire(self, arrived_before: float) -> None:
+        with self._state.transaction() as connection:
+            stale = connection.execute("SELECT handle FROM live WHERE oldest < ?", [arrived_before])
+            for (handle,) in stale.fetchall():
+                live = read_live(connection, handle)
+                kept = [event for event in live.events if event.arrived >= arrived_before]
+                _write_live(connection, handle, kept, live.erased)
+            connection.execute("DELETE FROM live WHERE oldest IS NULL AND erased IS NULL")
+            connection.execute("DELETE FROM events WHERE arrived < ?", [arrived_before])
+
+
+def _write_live(
+    connection: sqlite3.Connection, handle: str, events: Iterable[LiveEvent], erased: float | None
+) -> None:
+    latest = sorted(events, key=attrgetter("arrived"))[-LIVE_EVENTS:]
+    oldest = latest[0].arrived if latest else None
+    row = (handle, secrets.token_hex(8), erased, oldest, orjson.dumps(list(map(tuple, latest))))
+    connection.execute("INSERT OR REPLACE INTO live VALUES (?, ?, ?, ?, ?)", row)

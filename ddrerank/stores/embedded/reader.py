@@ -1,0 +1,83 @@
+"""Read a build from its folder, and score every match with the NumPy formula."""
+
+import math
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+import orjson
+
+from ddrerank.blend.formula import best_first, log_scores, rule_effects
+from ddrerank.blend.items import ItemRecord
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.profile import Live, Profile
+from ddrerank.query.plan import Page, Plan
+from ddrerank.stores.base import UserPart, UserRecord
+from ddrerank.stores.embedded.build_folder import Arrays
+from ddrerank.stores.embedded.builds import FolderBuilds
+from ddrerank.stores.embedded.database import Database
+from ddrerank.stores.embedded.journal import read_live
+
+_OPEN_BUILDS = 2
+
+
+class FolderReader:
+    def __init__(self, builds: FolderBuilds, state: Database) -> None:
+        self._state = state
+        self._folder = lru_cache(_OPEN_BUILDS)(builds.folder)
+        self._arrays = lru_cache(_OPEN_BUILDS)(self._load_arrays)
+
+    def search(self, manifest: Manifest, plan: Plan) -> Page:
+        if plan.unchanged and self.stamp(plan.unchanged.handle) != plan.unchanged.stamp:
+            return Page([], 0, True)
+        items, numbers = self._arrays(manifest.build, manifest.revision)
+        rows = items.matches(plan.required, plan.until)
+        scores = log_scores(
+            items.tags.earned(plan.points, rows),
+            plan.boosts.exponents(items, rows),
+            *rule_effects(plan.rules, items, rows),
+        )
+        best = best_first(scores, plan.offset + plan.size)[plan.offset :]
+        wanted = numbers[rows[best]].tolist()
+        sql = "SELECT number, source FROM items WHERE number IN (SELECT value FROM json_each(?))"
+        found = self._folder(manifest.build).database.rows(sql, str(wanted))
+        sources = {row[0]: orjson.loads(row[1]) for row in found}
+        ranked = zip(wanted, scores[best].tolist(), strict=True)
+        hits = [(sources[number], math.exp(score)) for number, score in ranked if number in sources]
+        return Page(hits, len(rows), True)
+
+    def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
+        return [item for _, item in self._folder(manifest.build).items(ids)]
+
+    def all_items(self, manifest: Manifest) -> Iterator[ItemRecord]:
+        return (item for _, item in self._folder(manifest.build).items())
+
+    def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]:
+        sql = "SELECT body FROM users WHERE handle = ? AND kind = 'profile'"
+        found = self._folder(manifest.build).database.rows(sql, handle)
+        with self._state.connection() as connection:
+            live = read_live(connection, handle)
+        return Profile.read(orjson.loads(found[0][0])) if found else None, live
+
+    def stamp(self, handle: str) -> str | None:
+        found = self._state.rows("SELECT stamp FROM live WHERE handle = ?", handle)
+        return found[0][0] if found else None
+
+    def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
+        sql = "SELECT user FROM users WHERE kind = 'profile' AND instr(user, ?) = 1 ORDER BY 1 LIMIT ?"
+        return [row[0] for row in self._folder(manifest.build).database.rows(sql, prefix, count)]
+
+    def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:
+        rows = self._folder(manifest.build).database.rows(
+            "SELECT * FROM users WHERE kind = ?", kind
+        )
+        return (
+            UserRecord(handle, user, kind, orjson.loads(body)) for handle, user, _, body in rows
+        )
+
+    def close(self) -> None:
+        self._arrays.cache_clear()
+        self._folder.cache_clear()
+        self._state.close()
+
+    def _load_arrays(self, build: str, revision: int) -> Arrays:
+        return self._folder(build).load_arrays(revision)

@@ -1,0 +1,132 @@
+"""A build is an items index and a users index. Two aliases, moved at once, say which is served."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Literal, get_args
+
+from ddrerank.blend.items import ItemRecord
+from ddrerank.blend.manifest import FORMAT, Manifest
+from ddrerank.config import Settings
+from ddrerank.errors import StoreError
+from ddrerank.stores.base import UserPart, UserRecord, overtaken
+from ddrerank.stores.engine import bulk
+from ddrerank.stores.engine.indices import Indices, template
+from ddrerank.stores.engine.item_documents import items_template, to_document
+from ddrerank.stores.engine.transport import JOB_SECONDS, EngineError, MissingIndexError
+
+_LASTING_ROLES = ("state", "events", "live")
+# Items first: a reader that finds them gone resolves the build again.
+_BUILD_ROLES = ("items", "users")
+
+
+def user_key(handle: str, kind: UserPart) -> str:
+    return f"{handle}-{kind}"
+
+
+class EngineBuilds:
+    def __init__(self, indices: Indices, settings: Settings) -> None:
+        self._indices, self._transport, self._settings = indices, indices.transport, settings
+
+    def prepare(self) -> None:
+        aliases = {role: self._indices.alias(role) for role in (*_LASTING_ROLES, *_BUILD_ROLES)}
+        present = {role for role, alias in aliases.items() if self._indices.behind(alias)}
+        for role in (role for role in _LASTING_ROLES if role not in present):
+            try:
+                self._indices.create(f"{aliases[role]}-v{FORMAT}", template(role), aliases[role])
+            except EngineError:
+                if not self._indices.behind(aliases[role]):  # Unless another build just made it.
+                    raise
+
+    def vector_dialect(self) -> Literal["binary", "dense_vector"]:
+        version = self._transport.request("GET", "/").get("version", {})
+        is_opensearch = version.get("distribution") == "opensearch"
+        return "binary" if is_opensearch or self._settings.vectors == "binary" else "dense_vector"
+
+    def served(self) -> Manifest | None:
+        mark = self._indices.behind(self._indices.alias("items"))
+        return Manifest.read(mark["manifest"]) if mark else None
+
+    def stored(self) -> dict[str, Manifest | None]:
+        marks = self._indices.marks(self._indices.alias("*")).values()
+        builds = dict.fromkeys(mark["build"] for mark in marks if "build" in mark)
+        return builds | {m["build"]: Manifest.read(m["manifest"]) for m in marks if "manifest" in m}
+
+    def write(
+        self, manifest: Manifest, items: Iterable[ItemRecord], users: Iterable[UserRecord]
+    ) -> None:
+        build = manifest.build
+        items_index, users_index = (self._indices.of_build(role, build) for role in _BUILD_ROLES)
+        facts = {"build": build, "manifest": manifest.model_dump(mode="json")}
+        self._indices.create(items_index, items_template(manifest), _writer(items_index), **facts)
+        self._indices.create(users_index, template("users"), _writer(users_index), build=build)
+        self._fill(items_index, _item_actions(items, manifest))
+        self._fill(users_index, map(_user_action, users))
+        # One segment means one look-up per tag, and ties in the order of the index sort.
+        merge = f"/{items_index}/_forcemerge?max_num_segments=1"
+        self._transport.request("POST", merge, timeout=JOB_SECONDS)
+        self._indices.refresh(f"{items_index},{users_index}")
+
+    def publish(self, build: str, instead_of: str | None) -> None:
+        actions = []
+        for role in _BUILD_ROLES:
+            alias, new = self._indices.alias(role), self._indices.of_build(role, build)
+            if instead_of:
+                old = self._indices.of_build(role, instead_of)
+                # A lost users index must not stop the build that would replace it.
+                if role == "items" or self._indices.marks(old):
+                    actions.append({"remove": {"index": old, "alias": alias, "must_exist": True}})
+            # An alias has one write index at most, so two first builds cannot both succeed.
+            actions.append({"add": {"index": new, "alias": alias, "is_write_index": True}})
+        try:
+            self._transport.request("POST", "/_aliases", {"actions": actions}, timeout=JOB_SECONDS)
+        except StoreError:
+            served = self.served()
+            if (served and served.build) == instead_of:
+                raise
+            if not served or served.build != build:  # Otherwise only the reply was lost.
+                raise overtaken() from None
+
+    def drop(self, build: str) -> None:
+        for role in _BUILD_ROLES:
+            for index in self._indices.marks(self._indices.of_build(role, build)):
+                self._transport.request("DELETE", f"/{index}", timeout=JOB_SECONDS, accept=[404])
+
+    def drop_users(self, handles: Collection[str]) -> None:
+        keys = [user_key(handle, kind) for handle in handles for kind in get_args(UserPart)]
+        for index in self._indices.marks(self._indices.of_build("users", "*")):
+            with suppress(MissingIndexError):  # Pruned meanwhile.
+                self._fill(index, (bulk.action("delete", key) for key in keys))
+                self._indices.refresh(index)
+
+    def change_items(
+        self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
+    ) -> None:
+        index = self._indices.of_build("items", manifest.build)
+        self._fill(
+            index, [*_item_actions(put, manifest), *(bulk.action("delete", i) for i in removed)]
+        )
+        self._indices.refresh(index)
+        mark = self._indices.mark(
+            index, build=manifest.build, manifest=manifest.model_dump(mode="json")
+        )
+        self._transport.request("PUT", f"/{index}/_mapping", {"_meta": mark})
+
+    def size_in_bytes(self, build: str) -> int:
+        indices = ",".join(self._indices.of_build(role, build) for role in _BUILD_ROLES)
+        reply = self._transport.request("GET", f"/{indices}/_stats/store")
+        return int(reply["_all"]["primaries"]["store"]["size_in_bytes"])
+
+    def _fill(self, index: str, actions: Iterable[bytes]) -> None:
+        bulk.stream(self._transport, f"/{_writer(index)}/_bulk?require_alias=true", actions)
+
+
+def _writer(index: str) -> str:
+    return f"{index}-writer"
+
+
+def _item_actions(items: Iterable[ItemRecord], manifest: Manifest) -> Iterator[bytes]:
+    return (bulk.action("index", item.id, to_document(item, manifest.vectors)) for item in items)
+
+
+def _user_action(record: UserRecord) -> bytes:
+    return bulk.action("index", user_key(record.handle, record.kind), record._asdict())

@@ -1,0 +1,76 @@
+"""Read a build from the engine."""
+
+from base64 import b64decode
+from collections.abc import Collection, Iterator
+
+import orjson
+
+from ddrerank.blend.items import ItemRecord
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.profile import Live, Profile
+from ddrerank.query.plan import Page, Plan
+from ddrerank.query.search import search_body
+from ddrerank.stores.base import UserPart, UserRecord
+from ddrerank.stores.engine.builds import user_key
+from ddrerank.stores.engine.indices import Indices
+from ddrerank.stores.engine.item_documents import from_document
+from ddrerank.stores.engine.journal import read_live
+
+
+class EngineReader:
+    def __init__(self, indices: Indices) -> None:
+        self._indices, self._transport = indices, indices.transport
+        self._live = indices.alias("live")
+
+    def search(self, manifest: Manifest, plan: Plan) -> Page:
+        body = search_body(plan, manifest.vectors, self._live)
+        found = self._transport.search(self._index("items", manifest), body)["hits"]
+        # Some versions leave out base64's padding, and too much of it does no harm.
+        hits = [
+            (orjson.loads(b64decode(hit["fields"]["source"][0] + "==")), hit["_score"])
+            for hit in found["hits"]
+        ]
+        return Page(hits, found["total"]["value"], found["total"]["relation"] == "eq")
+
+    def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
+        return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
+
+    def all_items(self, manifest: Manifest) -> Iterator[ItemRecord]:
+        hits = self._indices.scan(self._index("items", manifest))
+        return (from_document(hit["_source"]) for hit in hits)
+
+    def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]:
+        wanted = [
+            {"_index": self._index("users", manifest), "_id": user_key(handle, "profile")},
+            {"_index": self._live, "_id": handle},
+        ]
+        reply = self._transport.request("POST", "/_mget", {"docs": wanted})
+        built, live = map(self._indices.source, reply["docs"])
+        return Profile.read(built["body"]) if built else None, read_live(live)
+
+    def stamp(self, handle: str) -> str | None:
+        target = f"/{self._live}/_doc/{handle}?_source_includes=stamp"
+        reply = self._transport.request("GET", target, accept=[404])
+        if "error" in reply:
+            raise self._transport.refusal(404, reply["error"], f"a read from {self._live}")
+        return next(iter(reply["_source"]["stamp"])) if reply["found"] else None
+
+    def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
+        wanted = [{"term": {"kind": "profile"}}, {"prefix": {"user": prefix}}]
+        body = {
+            "query": {"bool": {"filter": wanted}},
+            "size": count,
+            "sort": "user",
+            "_source": False,
+        }
+        hits = self._transport.search(self._index("users", manifest), body)["hits"]["hits"]
+        return [hit["sort"][0] for hit in hits]
+
+    def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:
+        hits = self._indices.scan(
+            self._index("users", manifest), {"term": {"kind": kind}}, size=200
+        )
+        return (UserRecord(**hit["_source"]) for hit in hits)
+
+    def _index(self, role: str, manifest: Manifest) -> str:
+        return self._indices.of_build(role, manifest.build)

@@ -1,0 +1,127 @@
+"""Install OpenSearch from conda-forge and run a throwaway node on loopback.
+
+`python -m tests.support.node` keeps one running, for benchmarks and repeated test runs.
+"""
+
+import argparse
+import asyncio
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import rattler
+import urllib3
+
+VERSION = os.environ.get("TEST_OPENSEARCH_VERSION", "3.5.0")
+START_SECONDS = 180
+NOBODY = 65534
+
+
+def install(version):
+    # Not under the home folder: when root runs the tests, the node runs as another user.
+    prefix = Path(tempfile.gettempdir(), f"ddrerank-opensearch-{version}-{os.getuid()}")
+    complete = prefix / "complete"
+
+    async def download():
+        specs = [f"opensearch=={version}", "openjdk=21"]
+        platform = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], specs, virtual_packages=platform)
+        await rattler.install(records, prefix, show_progress=False)
+
+    if not complete.exists():
+        asyncio.run(download())
+        (prefix / "libexec/opensearch/plugins").mkdir(exist_ok=True)
+        complete.touch()
+    return prefix
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def prepare(folder, home, settings):
+    shutil.copytree(home / "config", folder / "config")
+    options = folder / "config/jvm.options"
+    kept = [line for line in options.read_text().splitlines() if "gc.log" not in line]
+    options.write_text("\n".join(kept))
+    lines = [f"{key}: {value}" for key, value in settings.items()]
+    (folder / "config/opensearch.yml").write_text("\n".join(lines))
+    for name in ("data", "logs", "tmp"):
+        (folder / name).mkdir()
+    if os.getuid() == 0:
+        for path in (folder, *folder.rglob("*")):
+            os.chown(path, NOBODY, NOBODY)
+
+
+def wait_until_ready(url, process, log):
+    deadline = time.monotonic() + START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(urllib3.exceptions.HTTPError):
+            if urllib3.request("GET", url, retries=False, timeout=5).status == 200:
+                return
+        time.sleep(0.25)
+    raise RuntimeError(f"OpenSearch did not start:\n{log.read_text()[-3000:]}")
+
+
+@contextmanager
+def running_node(*, version=VERSION, port=None, heap="1g", cluster=None):
+    """Yield the URL of a fresh node. `cluster` holds the settings that join it to others."""
+    prefix = install(version)
+    home = prefix / "libexec/opensearch"
+    port = port or free_port()
+    with tempfile.TemporaryDirectory(prefix="ddrerank-node-") as scratch:
+        folder = Path(scratch)
+        settings = {
+            "network.host": "127.0.0.1",
+            "http.port": port,
+            "transport.port": free_port(),
+            "path.data": folder / "data",
+            "path.logs": folder / "logs",
+            "cluster.routing.allocation.disk.threshold_enabled": "false",
+            **(cluster or {"discovery.type": "single-node"}),
+        }
+        prepare(folder, home, settings)
+        environment = {
+            "PATH": os.environ["PATH"],
+            "OPENSEARCH_JAVA_HOME": str(prefix / "lib/jvm"),
+            "OPENSEARCH_PATH_CONF": str(folder / "config"),
+            "OPENSEARCH_TMPDIR": str(folder / "tmp"),
+            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
+        }
+        # OpenSearch refuses to run as root.
+        account = {"user": NOBODY, "group": NOBODY} if os.getuid() == 0 else {}
+        log = folder / "node.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [home / "bin/opensearch"], env=environment, stdout=output, stderr=output, **account
+            )
+        try:
+            url = f"http://127.0.0.1:{port}"
+            wait_until_ready(url, process, log)
+            yield url
+        finally:
+            process.kill()
+            process.wait()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, default=9200)
+    parser.add_argument("--version", default=VERSION)
+    parser.add_argument("--heap", default="2g")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), running_node(**vars(parser.parse_args())) as url:
+        print(f"OpenSearch is at {url}; Ctrl-C stops it and deletes its data.", flush=True)
+        signal.pause()
+
+
+if __name__ == "__main__":
+    main()
