@@ -1,0 +1,3 @@
+from ddrerank.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The jobs: read the sources, learn, fit, publish, and look after what is published."""

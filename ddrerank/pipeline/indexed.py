@@ -1,0 +1,57 @@
+"""What follows from the catalog alone: each item's tags, and what it shares with others."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+
+from ddrerank.data.catalog import Catalog
+from ddrerank.text.index import TagIndex
+from ddrerank.text.tagger import Tagger
+from ddrerank.text.tags import Field, tag
+from ddrerank.text.words import squash, words
+
+_WORDS_PER_LABEL = 8
+
+
+class IndexedCatalog:
+    def __init__(
+        self, catalog: Catalog, language: str | None, other_names: Mapping[str, str] | None = None
+    ) -> None:
+        """`other_names` are those of items outside this catalog, which may be its parents."""
+        self.names, self._parents = catalog.text("name"), catalog.text("parent_id")
+        name_of = {**(other_names or {}), **dict(zip(catalog.ids, self.names, strict=True))}
+        tagger = Tagger(name_of, language)
+        self.tags = list(map(tagger.tags, catalog.records()))
+        self.index = TagIndex.of(self.tags)
+        with_children = set(self._parents)
+        pairs = zip(catalog.ids, self._parents, strict=True)
+        self.homes = [item if item in with_children else parent for item, parent in pairs]
+        self._name_tags = {name: tag(Field.WHOLE_NAME, squash(name)) for name in set(self.names)}
+        self._namesakes = Counter(map(self._name_tags.__getitem__, self.names))
+        self._name_words = self._rare_words(Field.NAME, {name: name for name in self._name_tags})
+        parent_names = {parent: name_of.get(parent, parent) for parent in with_children}
+        self._parent_words = self._rare_words(Field.PARENT, parent_names)
+
+    def traits(self, row: int) -> tuple[str, str, int, dict[str, float]]:
+        """The first fields of the item's `Card`."""
+        name = self.names[row]
+        name_tag = self._name_tags[name]
+        rare = self._name_words[name] | self._parent_words[self._parents[row]]
+        return self.homes[row], name_tag, self._namesakes[name_tag], rare
+
+    def _rare_words(self, field: Field, texts: Mapping[str, str]) -> dict[str, dict[str, float]]:
+        @cache
+        def rarity(word: str) -> float:
+            holders = int(self.index.counts([field + word])[0])
+            # A word that one item holds leads to no other.
+            return round(math.log(self.index.size / holders) ** 2, 1) if holders > 1 else 0
+
+        return {
+            key: {
+                field + word: rarity(word)
+                for word in words(text)[:_WORDS_PER_LABEL]
+                if rarity(word)
+            }
+            for key, text in texts.items()
+        }

@@ -1,0 +1,125 @@
+"""From a catalog and a log to all that a build stores. No store is touched here."""
+
+import logging
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
+from ddrerank.blend.fit import MIN_CASES, fit_weights
+from ddrerank.blend.items import ItemRecord
+from ddrerank.blend.manifest import Manifest, Quality
+from ddrerank.blend.tuning import Tuning
+from ddrerank.config import Settings
+from ddrerank.data.log import Dataset
+from ddrerank.models import blended_models
+from ddrerank.models.base import Learned, Run
+from ddrerank.models.device import Device
+from ddrerank.pipeline.indexed import IndexedCatalog
+from ddrerank.pipeline.knowledge import Knowledge
+from ddrerank.pipeline.replay import PastSearch, Replay, past_searches
+from ddrerank.pipeline.statistics import item_statistics
+from ddrerank.stores.base import UserRecord
+
+_log = logging.getLogger(__name__)
+
+
+def training_run(settings: Settings) -> Run:
+    return Run(settings.seed, Device.chosen(settings.device), Path(settings.cache).expanduser())
+
+
+class Learner:
+    """Learns from any log over one catalog, and works out only once what needs no events."""
+
+    def __init__(self, data: Dataset, settings: Settings) -> None:
+        self._settings, self._models = settings, blended_models(settings)
+        self._run = training_run(settings)
+        self._indexed = IndexedCatalog(data.catalog, settings.language)
+        self._timeless: dict[str, Learned] = {}
+
+    def knowledge(self, data: Dataset) -> Knowledge:
+        learned = dict(self._timeless)
+        for name, model in self._models.items():
+            if name not in learned:
+                learned[name] = model.train(data, self._run)
+                if not model.reads_events:
+                    self._timeless[name] = learned[name]
+        return Knowledge(data, self._indexed, self._models, learned)
+
+    def draft(self, data: Dataset, **placement: Any) -> "Draft":
+        """`placement` holds the manifest's fields that depend on the store."""
+        _log.info("Training %s", ", ".join(self._models))
+        knowledge, now = self.knowledge(data), time.time()
+        manifest = Manifest(
+            build=f"{time.strftime('%Y%m%dt%H%M%S', time.gmtime(now))}-{secrets.token_hex(3)}",
+            built_at=now,
+            clock=min(now, data.log.time[-1]) if len(data.log) else now,
+            items=len(data.catalog),
+            users=len(set(data.log.pairs.user.tolist())),
+            events=len(data.log),
+            columns=data.catalog.filterable,
+            language=self._settings.language,
+            action_weights=self._settings.action_weights,
+            retention_days=self._settings.retention_days,
+            model_signals=knowledge.signals,
+            **placement,
+        )
+        searches = past_searches(data, self._settings.seed)
+        _log.info("Fitting the weights on %s past searches", f"{len(searches):,}")
+        cases = self.cases(data, manifest, searches) if len(searches) >= MIN_CASES else []
+        return Draft(data, knowledge, _fitted(manifest, cases), cases)
+
+    def cases(
+        self, data: Dataset, manifest: Manifest, searches: Sequence[PastSearch]
+    ) -> list[Case]:
+        earlier = self.knowledge(data.before(searches[0].at))
+        return list(Replay(data, earlier, manifest, self._settings.seed).cases(searches))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A build that is not stored yet."""
+
+    data: Dataset
+    knowledge: Knowledge
+    manifest: Manifest
+    cases: list[Case]
+
+    def items(self) -> Iterator[ItemRecord]:
+        return self.knowledge.records(item_statistics(self.data, self.manifest.clock))
+
+    def users(
+        self, absorbed: Mapping[str, list[str]], erasures: Mapping[str, float]
+    ) -> Iterator[UserRecord]:
+        """`absorbed` holds the keys of each user's recorded events, `erasures` times by handle."""
+        log, cases = self.data.log, defaultdict(list)
+        for case in self.cases:
+            cases[case.user].append(case.stored())
+        for number, user in enumerate(log.users):
+            handle = self.manifest.handle(user)
+            profile = self.knowledge.profile(number, log, log.events_of(number))
+            profile = replace(profile, absorbed=absorbed.get(user, []), erased=erasures.get(handle))
+            yield UserRecord(handle, user, "profile", profile.stored())
+            if user in cases:
+                yield UserRecord(handle, user, "cases", {"cases": cases[user]})
+
+
+def _fitted(manifest: Manifest, cases: Sequence[Case]) -> Manifest:
+    held_out = [case for case in cases if case.held_out]
+    if len(cases) - len(held_out) < MIN_CASES or not held_out:
+        return manifest
+    training = Cases([case for case in cases if not case.held_out])
+    manifest = manifest.model_copy(
+        update={"fitted": fit_weights(training, manifest.signals.values())}
+    )
+    tested, weights = Cases(held_out), Tuning().weights(manifest)
+    quality = Quality(
+        searches=len(held_out),
+        text_mrr=round(reciprocal_ranks(tested.ranks(dict.fromkeys(weights, 0))).mean(), 4),
+        personal_mrr=round(reciprocal_ranks(tested.ranks(weights)).mean(), 4),
+    )
+    return manifest.model_copy(update={"quality": quality})

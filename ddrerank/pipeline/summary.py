@@ -1,0 +1,58 @@
+"""What a build read, skipped and learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ddrerank.blend.manifest import Manifest, Quality
+from ddrerank.blend.tuning import Tuning
+from ddrerank.data.log import Log
+from ddrerank.pipeline.inputs import Inputs
+
+# An account is an outlier if it has this many times the events of the 90th percentile of the others.
+_OUTLIER_FACTOR = 20
+_OUTLIER_MIN_EVENTS = 500
+_OUTLIERS_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Summary:
+    build: str
+    seconds: float
+    items: int
+    users: int
+    events_read: int
+    events_recorded: int
+    events_used: int
+    skipped: dict[str, int]  # Events, by reason.
+    outliers: dict[str, int]  # Events, by account.
+    weights: dict[str, float]
+    fitted: bool  # If not, the log was too small, and the weights are the defaults.
+    quality: Quality | None
+
+
+def summarise(manifest: Manifest, inputs: Inputs, seconds: float) -> Summary:
+    return Summary(
+        build=manifest.build,
+        seconds=round(seconds, 1),
+        items=manifest.items,
+        users=manifest.users,
+        events_read=inputs.exported,
+        events_recorded=inputs.recorded,
+        events_used=manifest.events,
+        skipped=inputs.skipped,
+        outliers=_outliers(inputs.data.log),
+        weights=Tuning().weights(manifest),
+        fitted=bool(manifest.fitted),
+        quality=manifest.quality,
+    )
+
+
+def _outliers(log: Log) -> dict[str, int]:
+    counts = np.bincount(log.user)
+    if len(counts) < 2:
+        return {}
+    usual = np.percentile(counts, 90, method="lower")
+    busiest = np.argsort(-counts)[:_OUTLIERS_NAMED]
+    least = max(_OUTLIER_MIN_EVENTS, _OUTLIER_FACTOR * usual)
+    return {log.users[user]: int(counts[user]) for user in busiest if counts[user] >= least}

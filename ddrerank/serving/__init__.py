@@ -1,0 +1,1 @@
+"""What a `Ranker` does between its caller and the store. Nothing here imports pandas."""

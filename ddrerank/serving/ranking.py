@@ -1,0 +1,178 @@
+"""Search, recommend and similar: one way of ranking, with and without a query or a user."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ddrerank.blend.explanation import explain
+from ddrerank.blend.profile import Profile
+from ddrerank.blend.taste import Taste, taste_for_items
+from ddrerank.config import Settings
+from ddrerank.errors import InputError, StoreError
+from ddrerank.query.plan import Page, Plan, Unchanged
+from ddrerank.serving.results import Hit, Result
+from ddrerank.serving.served import Served
+from ddrerank.serving.visitors import Outlook, Visitors
+from ddrerank.stores.base import Reader
+from ddrerank.stores.deadline import deadline
+from ddrerank.text.conditions import Condition, Not, any_of
+from ddrerank.text.filters import Filters, filter_conditions
+from ddrerank.text.query import Matching, Points, TextQuery
+from ddrerank.text.tags import item_tag
+
+ANONYMOUS = "no user was given"
+NO_HISTORY = "the user has no history"
+
+# Without a query to narrow them, more candidates are close to the best.
+_WIDER_WITHOUT_QUERY = 4
+# What `similar` gives each model. It ignores the tuned weights, which are about people.
+_LIKENESS = {"words": 2.0, "neighbours": 0.3, "content": 4.0, "item2vec": 4.0, "item_knn": 0.3}
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    query: str | None = None
+    size: int = 10
+    offset: int = 0
+    filters: Filters | None = None
+    exclude: Sequence[str] = ()
+    explain: bool = False
+    at: float | None = None
+
+
+class Ranking:
+    def __init__(self, reader: Reader, visitors: Visitors, settings: Settings) -> None:
+        self._reader, self._visitors, self._settings = reader, visitors, settings
+
+    def for_user(
+        self, served: Served, user: str | None, request: Request, weights: Mapping[str, float]
+    ) -> Result:
+        search = _Search(served, request, self._reader, self._settings)
+        if user is None:
+            return search.first_found(_impersonal(served, weights), ANONYMOUS)
+        ruled_out = None
+        if cached := self._visitors.cached(served.manifest, user):
+            # One request, which finds nothing if the cached profile is out of date.
+            with suppress(StoreError):
+                outlook = cached.outlook(request.at, weights)
+                result = search.run(outlook, _reason(outlook), Matching.EXACT, cached.unchanged)
+                if result.total:
+                    return result
+                ruled_out = cached
+        try:
+            with deadline(self._settings.profile_timeout):
+                visitor = self._visitors.current(served.manifest, user)
+        except StoreError as error:
+            self._visitors.evict(user)
+            return search.first_found(_impersonal(served, weights), unreadable(error))
+        outlook = visitor.outlook(request.at, weights)
+        return search.first_found(outlook, _reason(outlook), skip_exact=visitor is ruled_out)
+
+    def for_items(
+        self, served: Served, liked: Sequence[str], disliked: Sequence[str], request: Request
+    ) -> Result:
+        records = self._reader.items(served.manifest, {*liked, *disliked})
+        cards = {record.id: record.card for record in records}
+        for item in (item for item in (*liked, *disliked) if item not in cards):
+            raise InputError(f"Unknown item {item!r}. Give an item_id of the served build.")
+        attention = [(cards[item], 1 / len(liked)) for item in liked]
+        attention += [(cards[item], -1 / max(len(liked), len(disliked))) for item in disliked]
+        taste = taste_for_items(attention, served.manifest)
+        outlook = Outlook.of(taste, _LIKENESS, served.manifest, Profile())
+        search = _Search(served, request, self._reader, self._settings)
+        return search.first_found(outlook, "similar items are the same for everyone")
+
+
+class _Search:
+    """One call's request, which may take several plans to answer."""
+
+    def __init__(
+        self, served: Served, request: Request, reader: Reader, settings: Settings
+    ) -> None:
+        self._served, self._request, self._reader, self._settings = (
+            served,
+            request,
+            reader,
+            settings,
+        )
+        self._allowed = filter_conditions(request.filters, served.manifest.columns)
+        if request.exclude:
+            self._allowed.append(Not(any_of(*map(item_tag, request.exclude))))
+        self._query = None
+        if request.query is not None:
+            language, synonyms = served.manifest.language, served.tuning.phrases
+            self._query = TextQuery(request.query, language=language, synonyms=synonyms)
+
+    def first_found(
+        self, outlook: Outlook, reason: str | None, *, skip_exact: bool = False
+    ) -> Result:
+        """Match more and more loosely, until something is found."""
+        for matching in self._matchings(skip_exact):
+            result = self.run(outlook, reason, matching)
+            if result.total:
+                break
+        return result
+
+    def run(
+        self,
+        outlook: Outlook,
+        reason: str | None,
+        matching: Matching,
+        unchanged: Unchanged | None = None,
+    ) -> Result:
+        query, request = self._query, self._request
+        required: list[Condition] = []
+        points: list[Points] = []
+        if query:
+            required = query.required(matching)
+            points = query.points(matching, self._served.tuning.field_boosts)
+        plan = Plan(
+            required=required + self._allowed,
+            points=points,
+            boosts=outlook.boosts,
+            rules=self._served.tuning.rule_factors,
+            size=request.size,
+            offset=request.offset,
+            until=request.at,
+            unchanged=unchanged,
+            window=self._settings.window * (1 if query else _WIDER_WITHOUT_QUERY),
+            count_up_to=max(self._settings.count_up_to, request.offset + request.size + 1),
+        )
+        has_no_words = query is not None and not query
+        page = (
+            Page([], 0, True) if has_no_words else self._reader.search(self._served.manifest, plan)
+        )
+        hits = self._hits(page, plan, outlook)
+        found_by = matching.value if query and page.total else None
+        return Result(hits, page.total, page.total_is_exact, reason is None, reason, found_by)
+
+    def _matchings(self, skip_exact: bool) -> Iterator[Matching]:
+        if not (self._query and skip_exact):
+            yield Matching.EXACT
+        if self._query:
+            yield from (Matching.PREFIX, Matching.FUZZY)
+
+    def _hits(self, page: Page, plan: Plan, outlook: Outlook) -> list[Hit]:
+        why = {}
+        if self._request.explain:
+            manifest, tuning = self._served.manifest, self._served.tuning
+            records = self._reader.items(manifest, [source["item_id"] for source, _ in page.hits])
+            synonyms = self._query.synonyms if self._query else {}
+            why = explain(
+                records, plan.points, outlook.taste, outlook.weights, tuning, manifest, synonyms
+            )
+        return [
+            Hit(item["item_id"], score, item, why.get(item["item_id"])) for item, score in page.hits
+        ]
+
+
+def unreadable(error: StoreError) -> str:
+    return f"the profile could not be read: {error}"
+
+
+def _reason(outlook: Outlook) -> str | None:
+    return None if outlook.profile.uses else NO_HISTORY
+
+
+def _impersonal(served: Served, weights: Mapping[str, float]) -> Outlook:
+    return Outlook.of(Taste(), weights, served.manifest, Profile())

@@ -1,0 +1,25 @@
+"""What searches return."""
+
+from dataclasses import dataclass
+
+from ddrerank.blend.explanation import Explanation
+from ddrerank.types import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    id: str
+    score: float
+    source: Json  # The item's columns.
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    hits: list[Hit]
+    total: int
+    total_is_exact: bool  # If not, there are at least `total` matches.
+    personalized: bool
+    reason: str | None  # Why the result is not personalised.
+    matching: str | None = None  # For a search: "exact", "prefix" or "fuzzy".
+    variant: str | None = None  # While an experiment runs: "control" or "variant".

@@ -1,0 +1,86 @@
+"""The build and tuning that this process serves, checked again every few seconds."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Tuning
+from ddrerank.errors import NotBuiltError, StoreError
+from ddrerank.stores.base import Store
+from ddrerank.stores.deadline import deadline
+
+REFRESH_SECONDS = 2.0
+
+Answer = TypeVar("Answer")
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    manifest: Manifest
+    revision: Revision
+
+    @property
+    def tuning(self) -> Tuning:
+        return self.revision.tuning
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return self.tuning.weights(self.manifest)
+
+
+class Watcher:
+    """There is no background thread: the first call after the interval does the check."""
+
+    def __init__(self, store: Store, patience: float) -> None:
+        self._store, self._patience = store, patience
+        self._served: Served | None = None
+        self._checked = 0.0
+        self._checking = threading.Lock()
+
+    def using(self, work: Callable[[Served], Answer]) -> Answer:
+        """Run `work` on one build throughout, and again if that build was pruned meanwhile."""
+        served = self.current()
+        try:
+            return work(served)
+        except NotBuiltError:
+            if (latest := self.refresh()) is served:
+                raise
+            return work(latest)
+
+    def current(self) -> Served:
+        served, age = self._served, time.monotonic() - self._checked
+        if served is None:
+            return self.refresh()
+        # Other threads don't wait for the check, unless what they have is too old to promise.
+        if age > REFRESH_SECONDS and self._checking.acquire(blocking=age > 2 * REFRESH_SECONDS):
+            try:
+                if time.monotonic() - self._checked > REFRESH_SECONDS:
+                    with deadline(self._patience):
+                        self.refresh()
+            except StoreError as error:
+                self._checked = time.monotonic()
+                _log.warning("Still serving build %s. %s", served.manifest.build, error)
+            finally:
+                self._checking.release()
+        return self._served or served
+
+    def refresh(self) -> Served:
+        started, served = time.monotonic(), self._served
+        manifest = self._store.manifest()
+        try:
+            with deadline(self._patience):
+                revision = Revision(**self._store.documents.get(TUNING_DOCUMENT)[0] or {})
+        except StoreError as error:
+            _log.warning("The tuning could not be read. %s", error)
+            revision = served.revision if served else Revision()
+        # Caches are keyed by this object, so it is replaced only when something has changed.
+        if served is None or (manifest, revision) != (served.manifest, served.revision):
+            served = Served(manifest, revision)
+        self._served, self._checked = served, started
+        return served

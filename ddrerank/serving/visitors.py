@@ -1,0 +1,119 @@
+"""Read what is known of a user, and remember it until their live state changes."""
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from ddrerank.actions import action_weight
+from ddrerank.blend.formula import Boosts
+from ddrerank.blend.items import Card
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.profile import Live, Profile
+from ddrerank.blend.taste import Taste, user_taste
+from ddrerank.query.plan import Unchanged
+from ddrerank.stores.base import Reader
+from ddrerank.types import DAY
+
+_CACHED_USERS = 2_000
+_CACHED_CARDS = 20_000
+# Without an explicit time, decay moves in steps, so that a user's boosts are worked out once.
+_CLOCK_STEP = 60
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """One user at one moment, under one set of weights."""
+
+    profile: Profile
+    taste: Taste
+    weights: Mapping[str, float]
+    boosts: Boosts
+
+    @classmethod
+    def of(
+        cls, taste: Taste, weights: Mapping[str, float], manifest: Manifest, profile: Profile
+    ) -> "Outlook":
+        return cls(profile, taste, weights, Boosts.of(taste, weights, manifest))
+
+
+@dataclass(eq=False)
+class Visitor:
+    manifest: Manifest
+    unchanged: Unchanged
+    built: Profile
+    uses: list[tuple[str, float, float]]  # Recorded since the build: item, weight and time.
+    cards: dict[str, Card]
+    _latest: tuple[object, Outlook] | None = None
+
+    def outlook(self, at: float | None, weights: Mapping[str, float]) -> Outlook:
+        now = time.time() // _CLOCK_STEP * _CLOCK_STEP if at is None else at
+        asked, latest = (now, at, weights), self._latest
+        if latest is None or latest[0] != asked:
+            uses = [use for use in self.uses if at is None or use[2] <= at]
+            profile = self.built.after(uses, self.cards) if uses else self.built
+            taste = user_taste(profile, now, self.manifest)
+            latest = self._latest = asked, Outlook.of(taste, weights, self.manifest, profile)
+        return latest[1]
+
+
+class Visitors:
+    """Whoever uses a `cached` visitor must have the store check its `unchanged`."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._visitors: LRUCache[str, Visitor] = LRUCache(_CACHED_USERS)
+        self._cards: LRUCache[tuple[str, int, str], Card | None] = LRUCache(_CACHED_CARDS)
+        self._lock = threading.Lock()
+
+    def cached(self, manifest: Manifest, user: str) -> Visitor | None:
+        with self._lock:
+            visitor = self._visitors.get(user)
+        return visitor if visitor and _same_items(visitor.manifest, manifest) else None
+
+    def evict(self, user: str) -> None:
+        with self._lock:
+            self._visitors.pop(user, None)
+
+    def current(self, manifest: Manifest, user: str) -> Visitor:
+        """The visitor as the store has them now: the cached object, if nothing has changed."""
+        handle = manifest.handle(user)
+        if visitor := self.cached(manifest, user):
+            if self._reader.stamp(handle) == visitor.unchanged.stamp:
+                return visitor
+        visitor = self._visitor(manifest, handle, *self._reader.user(manifest, handle))
+        with self._lock:
+            self._visitors[user] = visitor
+        return visitor
+
+    def _visitor(
+        self, manifest: Manifest, handle: str, built: Profile | None, live: Live
+    ) -> Visitor:
+        # A build that began before an erasure may hold the profile for a moment longer.
+        if built is None or (live.erased or 0) > (built.erased or 0):
+            built = Profile()
+        absorbed, expired = set(built.absorbed), manifest.built_at - manifest.retention_days * DAY
+        uses = [
+            (event.item, action_weight(event.action, manifest.action_weights), event.at)
+            for event in live.events
+            if event.key not in absorbed and event.arrived >= expired
+        ]
+        cards = self._cards_of(manifest, {item for item, _, _ in uses} - built.cards.keys())
+        return Visitor(manifest, Unchanged(handle, live.stamp), built, uses, cards)
+
+    def _cards_of(self, manifest: Manifest, items: set[str]) -> dict[str, Card]:
+        keys = {item: (manifest.build, manifest.revision, item) for item in items}
+        with self._lock:
+            cards = {item: self._cards[key] for item, key in keys.items() if key in self._cards}
+        if missing := items - cards.keys():
+            read = {record.id: record.card for record in self._reader.items(manifest, missing)}
+            cards |= read
+            with self._lock:
+                self._cards.update((keys[item], read.get(item)) for item in missing)
+        return {item: card for item, card in cards.items() if card}
+
+
+def _same_items(one: Manifest, other: Manifest) -> bool:
+    return (one.build, one.revision) == (other.build, other.revision)
