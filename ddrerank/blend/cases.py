@@ -6,15 +6,14 @@ new build and the console's sliders do.
 
 import math
 from base64 import b64decode, b64encode
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ddrerank.blend.formula import log_scores
 from ddrerank.text.query import DEFAULT_BOOSTS
-from ddrerank.types import Floats, Ints, Json
+from ddrerank.types import Floats, Ints, Json, Mask
 
 DEPTH = 10
 
@@ -28,7 +27,7 @@ class Case:
     """The likeliest matches and a sample of the rest, in the order that breaks ties."""
 
     user: str
-    query: str
+    query: str  # Empty when the case stands for a recommendation.
     at: float
     held_out: bool
     items: list[str]
@@ -39,7 +38,7 @@ class Case:
     @classmethod
     def read(cls, stored: Json) -> "Case":
         features = np.frombuffer(b64decode(stored["features"]), "<f2")
-        arrays = {
+        arrays: Json = {
             "features": features.reshape(len(stored["represents"]), -1),
             "represents": np.array(stored["represents"]),
         }
@@ -63,26 +62,22 @@ class Cases:
         self.represents = np.concatenate([case.represents for case in cases])
         self._text = np.ascontiguousarray(features[:, : len(TEXT_COLUMNS)])
 
-    @cached_property
-    def items(self) -> list[str]:
-        return [item for case in self.cases for item in case.items]
-
     def text_points(self, boosts: Mapping[str, float]) -> Floats:
-        return self._text @ np.float32([*(math.log(boosts[name]) for name in DEFAULT_BOOSTS), 1])
+        return self._text @ text_coefficients(boosts)
 
     def ranks(
         self,
         weights: Mapping[str, float],
         boosts: Mapping[str, float] = DEFAULT_BOOSTS,
-        rules: Sequence[tuple[Collection[str], float]] = (),
+        rules: Sequence[tuple[Mask, float]] = (),
     ) -> Floats:
-        """Where each case's target lands. A rule is the items that it covers, and its factor."""
+        """Where each case's target lands. A rule is a mask of candidates, and its factor."""
         multipliers, damping = np.zeros((2, len(self.represents)), np.float32)
         for covered, factor in rules:
-            logs = math.log(factor) * np.fromiter(map(covered.__contains__, self.items), bool)
+            logs = math.log(factor) * covered
             multipliers += logs
             damping += np.minimum(logs, 0)
-        exponents = np.einsum("ij,j->i", self.signals, np.float32(list(weights.values())))
+        exponents = np.einsum("ij,j->i", self.signals, np.fromiter(weights.values(), np.float32))
         scores = log_scores(self.text_points(boosts), exponents, multipliers, damping)
         target, earlier = self._each(scores[self.targets]), self._each(self.targets)
         ahead = (scores > target) | ((scores == target) & (np.arange(len(scores)) < earlier))
@@ -90,6 +85,10 @@ class Cases:
 
     def _each(self, per_case: Floats | Ints) -> Floats:
         return np.repeat(per_case, self.sizes).astype(per_case.dtype)
+
+
+def text_coefficients(boosts: Mapping[str, float]) -> Floats:
+    return np.array([*(math.log(boosts[name]) for name in DEFAULT_BOOSTS), 1], np.float32)
 
 
 def reciprocal_ranks(ranks: Floats) -> Floats:

@@ -9,7 +9,6 @@ a house rule has sunk.
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -34,9 +33,10 @@ class Boosts:
     maps: dict[Form, dict[str, float]]
     statistics: dict[str, float]
     vector: Floats | None
-    # Not part of the score: the words' boosts, raised to stand in for the vectors where an engine
-    # picks candidates without reading those.
-    likely_words: dict[str, float]
+    # What follows is not part of the score, but helps an engine to pick candidates.
+    vector_weight: float
+    likely_words: dict[str, float]  # The words' boosts, raised to stand in for the vectors.
+    sketches: Mapping[str, int]
 
     @classmethod
     def of(cls, taste: Taste, weights: Mapping[str, float], manifest: Manifest) -> "Boosts":
@@ -46,23 +46,22 @@ class Boosts:
                 summed = maps[manifest.signals[name].form]
                 for key, value in values.items():
                     summed[key] = summed.get(key, 0) + weight * value
-        vector = np.zeros(manifest.dimensions, np.float32)
-        for name, part in taste.vectors.items():
-            signal = manifest.signals[name]
-            vector[signal.start : signal.stop] = weights.get(name, 0) * part
-        scales = {name: weights[name] * x for name, x in taste.scales.items() if weights.get(name)}
-        pull = sum(weights.get(name, 0) for name in ("words", *taste.vectors))
-        likely = {tag: pull * share for tag, share in taste.maps.get("words", {}).items()}
-        return cls(dict(maps), scales, vector if vector.any() else None, likely)
+        statistics = {name: weights[name] for name in taste.statistics if weights.get(name)}
+        vector_weight = sum(weights.get(name, 0) for name in taste.vectors)
+        vector = _weighted_vector(taste, weights, manifest) if vector_weight else None
+        words = taste.maps.get("words", {})
+        pull = weights.get("words", 0) + vector_weight / (sum(map(abs, words.values())) or 1)
+        likely = {tag: pull * value for tag, value in words.items()}
+        return cls(dict(maps), statistics, vector, vector_weight, likely, taste.sketches)
 
-    @cached_property
-    def tagged(self) -> dict[Form, dict[str, float]]:
-        return {form: _by_tag(form, values) for form, values in self.maps.items()}
+    def tagged(self, *forms: Form) -> dict[str, float]:
+        """The boosts of these forms, keyed by tag."""
+        by_form = (_by_tag(form, self.maps.get(form, {})) for form in forms)
+        return {tag: boost for boosts in by_form for tag, boost in boosts.items()}
 
     def exponents(self, items: ItemTable, rows: Ints) -> Floats:
         """Σ weight × signal, for these rows."""
-        tags = {tag: value for values in self.tagged.values() for tag, value in values.items()}
-        total = items.tags.spread(tags)[rows].astype(float)
+        total = items.tags.summed(self.tagged(*self.maps), rows)
         for name, weight in self.statistics.items():
             total += weight * items.statistics[rows, STATISTICS.index(name)]
         if self.vector is not None:
@@ -78,11 +77,11 @@ def signal_values(taste: Taste, items: ItemTable, rows: Ints, manifest: Manifest
     vectors = items.vectors.take(rows, axis=0)
     for column, (name, signal) in zip(values, manifest.signals.items(), strict=True):
         if name in taste.maps:
-            column[:] = items.tags.spread(_by_tag(signal.form, taste.maps[name]))[rows]
-        elif name in taste.scales:
-            column[:] = taste.scales[name] * items.statistics[rows, STATISTICS.index(name)]
+            column[:] = items.tags.summed(_by_tag(signal.form, taste.maps[name]), rows)
+        elif name in taste.statistics:
+            column[:] = items.statistics[rows, STATISTICS.index(name)]
         elif name in taste.vectors:
-            column[:] = vectors[:, signal.start : signal.stop] @ taste.vectors[name]
+            column[:] = vectors[:, signal.start : signal.stop] @ taste.unit_vector(name)
     return values.T
 
 
@@ -90,7 +89,7 @@ def rule_effects(rules: Mapping[str, float], items: ItemTable, rows: Ints) -> tu
     """The logarithms of these rows' rule multipliers, and of their damping."""
     logs = {tag: float(np.log(factor)) for tag, factor in rules.items()}
     sinking = {tag: value for tag, value in logs.items() if value < 0}
-    return items.tags.spread(logs)[rows], items.tags.spread(sinking)[rows]
+    return items.tags.summed(logs, rows), items.tags.summed(sinking, rows)
 
 
 def log_scores(points: Floats, exponents: Floats, rules: Floats, damping: Floats) -> Floats:
@@ -103,8 +102,16 @@ def best_first(scores: Floats, count: int) -> Ints:
     if not 0 < count < len(scores):
         return np.argsort(-scores, kind="stable")[:count]
     lowest = np.partition(scores, -count)[-count]
-    chosen = np.r_[np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)][:count]
+    chosen: Ints = np.r_[np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)][:count]
     return chosen[np.argsort(-scores[chosen], kind="stable")]
+
+
+def _weighted_vector(taste: Taste, weights: Mapping[str, float], manifest: Manifest) -> Floats:
+    vector = np.zeros(manifest.dimensions, np.float32)
+    for name in taste.vectors:
+        signal = manifest.signals[name]
+        vector[signal.start : signal.stop] = weights.get(name, 0) * taste.unit_vector(name)
+    return vector
 
 
 def _by_tag(form: Form, values: dict[str, float]) -> dict[str, float]:

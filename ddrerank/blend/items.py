@@ -1,11 +1,12 @@
 """An item as stores keep it, and many items as arrays."""
 
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from ddrerank.blend.signals import STATISTICS
@@ -18,9 +19,10 @@ VECTOR_SCALE = 127
 
 
 class Card(NamedTuple):
-    """What opening an item says about a user. Profiles hold copies, so a search reads no items."""
+    """What opening an item says about a user."""
 
     home: str  # The item's parent or, if it has children, itself.
+    sketch: int
     name_tag: str
     namesakes: int
     words: dict[str, float]  # tag → rarity
@@ -36,6 +38,10 @@ class ItemRecord(NamedTuple):
     created: float | None
     statistics: dict[str, float]  # Zeros are left out.
     card: Card
+
+    @property
+    def name(self) -> str:
+        return str(orjson.loads(self.source)["name"])
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,10 @@ class ItemTable:
 
 def quantised(unit_vectors: Floats) -> NDArray[np.int8]:
     return np.rint(unit_vectors * VECTOR_SCALE).astype(np.int8)
+
+
+def encoded(vector: NDArray[np.int8]) -> str:
+    return b64encode(vector.tobytes()).decode()
 
 
 def decoded(vectors: Sequence[str]) -> NDArray[np.int8]:

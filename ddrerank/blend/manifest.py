@@ -30,10 +30,12 @@ class Manifest(BaseModel):
     revision: int = 0  # Counts changes to the items since the build.
     built_at: float
     clock: float
+    is_demo: bool = False
     secret: str = Field(repr=False)
     items: int
     users: int
     events: int
+    exported: int = 0  # The export's events on known items, before any were skipped.
     columns: list[str]
     language: str | None
     action_weights: dict[str, float]

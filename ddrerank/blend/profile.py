@@ -7,20 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ddrerank.blend.interests import RECENT_ITEMS, Interests, Use, recent_interests
 from ddrerank.blend.items import Card
+from ddrerank.blend.signals import Signal
 from ddrerank.types import DAY, Json
 
 # These bound the size of a profile, and so the time of a search, however much a user does.
 KEPT_ITEMS = 200
-RECENT_ITEMS = 40
 LIVE_EVENTS = 256
-
-
-class Use(NamedTuple):
-    item: str
-    home: str
-    times: float
-    last: float
 
 
 class LiveEvent(NamedTuple):
@@ -43,7 +37,8 @@ class Live:
 @dataclass(frozen=True)
 class Profile:
     uses: list[Use] = field(default_factory=list)  # Latest first.
-    cards: dict[str, Card] = field(default_factory=dict)  # Of the RECENT_ITEMS latest.
+    interests: Interests = field(default_factory=lambda: Interests({}, {}))
+    # From the models that do not follow recorded events:
     vectors: dict[str, str] = field(default_factory=dict)  # signal → base64
     picks: dict[str, dict[str, float]] = field(default_factory=dict)  # signal → item → score
     absorbed: list[str] = field(default_factory=list)  # Keys of recorded events already counted.
@@ -52,25 +47,29 @@ class Profile:
     @classmethod
     def read(cls, stored: Json) -> "Profile":
         uses = list(map(Use._make, stored["uses"]))
-        cards = {item: Card._make(card) for item, card in stored["cards"].items()}
-        return cls(**{**stored, "uses": uses, "cards": cards})
+        return cls(**{**stored, "uses": uses, "interests": Interests._make(stored["interests"])})
 
     def stored(self) -> Json:
-        cards = {item: tuple(card) for item, card in self.cards.items()}
-        return {**vars(self), "uses": list(map(tuple, self.uses)), "cards": cards}
+        return vars(self) | {
+            "uses": list(map(tuple, self.uses)),
+            "interests": tuple(self.interests),
+        }
 
     def after(
-        self, events: Iterable[tuple[str, float, float]], cards: Mapping[str, Card]
+        self,
+        events: Iterable[tuple[str, float, float]],
+        cards: Mapping[str, Card],
+        signals: Iterable[Signal],
     ) -> "Profile":
-        """With more uses, each an item, a weight and a time. An item that no build knows counts too."""
+        """With more uses, each an item, a weight and a time. An item with no card counts too."""
         uses = {use.item: use for use in self.uses}
-        known = self.cards | dict(cards)
         for item, weight, at in events:
             if weight:
-                home = known[item].home if item in known else ""
-                before = uses.get(item) or Use(item, home, 0, -math.inf)
+                home, sketch = cards[item][:2] if item in cards else ("", 0)
+                before = uses.get(item) or Use(item, home, sketch, 0, -math.inf)
                 uses[item] = before._replace(times=before.times + weight, last=max(before.last, at))
-        return replace(self, uses=worth_keeping(uses.values()), cards=known)
+        kept = worth_keeping(uses.values())
+        return replace(self, uses=kept, interests=recent_interests(kept, cards, signals))
 
 
 def worth_keeping(uses: Iterable[Use]) -> list[Use]:

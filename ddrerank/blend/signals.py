@@ -43,9 +43,8 @@ BUILT_IN = (
     _signal("recency", Form.ITEMS, 0.2, "how lately the user opened it", floor=0.05),
     _signal("parent", Form.PARENTS, 0.3, "how lately the user was in its schema", floor=0.05),
     _signal("namesake", Form.NAMES, 0.3, "has the name of an item that the user opened lately"),
-    _signal("words", Form.WORDS, 2.0, "shares rare words with the user's recent items"),
+    _signal("words", Form.WORDS, 0.8, "shares rare words with the user's recent items"),
     _signal("popularity", Form.STATISTIC, 0.4, "how many people have used it lately"),
     _signal("parent_popularity", Form.STATISTIC, 0.2, "how much its schema's items are used"),
-    _signal("freshness", Form.STATISTIC, 0.3, "how new it was at the last build"),
 )
 STATISTICS = tuple(signal.name for signal in BUILT_IN if signal.form is Form.STATISTIC)

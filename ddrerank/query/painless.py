@@ -4,24 +4,27 @@ A script's source never varies, so the engine compiles it once; all else is in i
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
-
-import numpy as np
 
 from ddrerank.blend.formula import LOG_SCORE_RANGE, MAX_EXPONENT, Boosts
 from ddrerank.query.vectors import DIALECTS
 from ddrerank.text.tags import tag_key
 from ddrerank.types import Json
 
-# Adds to `exponent` from the fields under PREFIX. Keys are sorted lists, not maps, because the
-# engine parses those several times faster.
+# Adds to `exponent`, `rules` and `damping` from the fields under PREFIX. Keys come as a sorted
+# list, which the engine parses faster than a map.
 _SIGNALS = """
     List keys = params.keys;
     for (long key : doc['PREFIXkeys']) {
         int found = Collections.binarySearch(keys, key);
         if (found >= 0) { exponent += params.boosts[found]; }
-        EACH_KEY
+        found = params.rule_keys.indexOf(key);
+        if (found >= 0) {
+            double rule = params.rules[found];
+            rules += rule;
+            damping += Math.min(rule, 0);
+        }
     }
     for (int i = 0; i < params.statistics.size(); i++) {
         def values = doc[params.statistics[i]];
@@ -30,21 +33,12 @@ _SIGNALS = """
     if (params.vector != null && doc[FIELD].size() > 0) { ADD_PRODUCT }
 """
 
-_RULES = """
-    found = params.rule_keys.indexOf(key);
-    if (found >= 0) {
-        double rule = params.rules[found];
-        rules += rule;
-        damping += Math.min(rule, 0);
-    }
-"""
-
-BOUNDED_EXPONENT = f"Math.max(-{MAX_EXPONENT}, Math.min(exponent, {MAX_EXPONENT}))"
+_BOUNDED_EXPONENT = f"Math.max(-{MAX_EXPONENT}, Math.min(exponent, {MAX_EXPONENT}))"
 
 
-def signals_source(vectors: str, prefix: str = "", each_key: str = "") -> str:
+def _signals_source(vectors: str, prefix: str = "") -> str:
     dialect = DIALECTS[vectors]
-    source = _SIGNALS.replace("EACH_KEY", each_key).replace("ADD_PRODUCT", dialect.add_product)
+    source = _SIGNALS.replace("ADD_PRODUCT", dialect.add_product)
     return source.replace("FIELD", f"'{prefix}{dialect.field}'").replace("PREFIX", prefix)
 
 
@@ -54,9 +48,19 @@ def score_source(vectors: str) -> str:
     lowest, highest = LOG_SCORE_RANGE
     return compact(f"""
         double exponent = 0, rules = 0, damping = 0;
-        {signals_source(vectors, each_key=_RULES)}
-        double total = _score + rules + Math.exp(damping) * {BOUNDED_EXPONENT};
+        {_signals_source(vectors)}
+        double total = _score + rules + Math.exp(damping) * {_BOUNDED_EXPONENT};
         return Math.exp(Math.max({lowest}, Math.min(total, {highest})));
+    """)
+
+
+@cache
+def attached_source(prefix: str) -> str:
+    """A multiplier for a host's score. A host may have copied the fields under another mapping."""
+    return compact(f"""
+        double exponent = 0, rules = 0, damping = 0;
+        try {{ {_signals_source("binary", prefix)} }} catch (Exception unreadable) {{ return 1; }}
+        return Math.exp(rules + params.strength * Math.exp(damping) * {_BOUNDED_EXPONENT});
     """)
 
 
@@ -65,18 +69,22 @@ def compact(source: str) -> str:
 
 
 def signal_params(boosts: Boosts, prefix: str = "") -> Json:
-    tags = [tag for values in boosts.tagged.values() for tag in values]
-    keys = np.fromiter(map(tag_key, tags), np.int64, len(tags))
-    amounts = np.array([value for values in boosts.tagged.values() for value in values.values()])
-    order = np.argsort(keys)
+    """Without the sparse signals, which `key_params` gives."""
     vector = boosts.vector
     return {
-        "keys": keys[order].tolist(),
-        "boosts": amounts[order].round(6).tolist(),
         "statistics": [f"{prefix}statistics.{name}" for name in boosts.statistics],
         "statistic_weights": list(boosts.statistics.values()),
         "vector": None if vector is None else vector.astype(float).round(8).tolist(),
     }
+
+
+def keyed(boosts_by_tag: Mapping[str, float]) -> list[tuple[int, float]]:
+    return [(tag_key(tag), round(boost, 6)) for tag, boost in boosts_by_tag.items()]
+
+
+def key_params(pairs: Iterable[tuple[int, float]]) -> Json:
+    ordered = sorted(pairs)
+    return {"keys": [key for key, _ in ordered], "boosts": [boost for _, boost in ordered]}
 
 
 def rule_params(rules: Mapping[str, float]) -> Json:

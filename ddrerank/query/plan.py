@@ -37,3 +37,7 @@ class Page(NamedTuple):
     hits: list[tuple[Json, float]]  # Each item as it was read, and its score.
     total: int
     total_is_exact: bool
+
+    @property
+    def ids(self) -> list[str]:
+        return [source["item_id"] for source, _ in self.hits]

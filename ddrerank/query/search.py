@@ -12,22 +12,23 @@ from weakref import WeakKeyDictionary
 from ddrerank.blend.formula import Boosts
 from ddrerank.blend.signals import Form
 from ddrerank.query.levels import levels
-from ddrerank.query.painless import rule_params, score_source, signal_params
+from ddrerank.query.painless import key_params, keyed, rule_params, score_source, signal_params
 from ddrerank.query.plan import Plan, Unchanged
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
-from ddrerank.text.tags import EVERY_ITEM
+from ddrerank.text.tags import EVERY_ITEM, Field, item_tag, sketch_bit
 from ddrerank.types import Json
 
-# Puts the hits beyond the window below every scored one, in the order of the first phase.
-BEYOND_WINDOW = 1e-30
-
-_LEVELS = {Form.ITEMS: 4, Form.PARENTS: 3, Form.NAMES: 2}
+_ITEM_LEVELS = 4
+_LEVELS = {Form.PARENTS: 3, Form.NAMES: 2}
 
 
 @dataclass(frozen=True)
 class _Personal:
+    """The part of a request that does not depend on the query."""
+
     clauses: list[Json]
     params: Json
+    keyed: list[tuple[int, float]]
 
 
 # Lasts as long as the cached profile that holds the boosts.
@@ -38,7 +39,9 @@ def search_body(plan: Plan, vectors: str, live_index: str) -> Json:
     personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
     _personal_parts[plan.boosts] = personal
     text = [_earning(points.condition, points.amount) for points in plan.points]
-    script = {"source": score_source(vectors), "params": personal.params | rule_params(plan.rules)}
+    items = _possible_items(plan)
+    params = personal.params | key_params(personal.keyed + keyed(items)) | rule_params(plan.rules)
+    script = {"source": score_source(vectors), "params": params}
     matching = _matching(plan, live_index)
     body: Json = {
         "from": plan.offset,
@@ -51,13 +54,14 @@ def search_body(plan: Plan, vectors: str, live_index: str) -> Json:
     if not plan.window or not plan.size:
         return body | {"query": _scripted(matching | {"should": text}, script)}
     # Lucene skips blocks only when some optional clause must match, hence one that always does.
-    estimate = [_earning(EVERY_ITEM, 1), *text, *personal.clauses, *_rule_clauses(plan.rules)]
+    estimate = [_earning(EVERY_ITEM, 1), *text, *personal.clauses]
+    estimate += _level_clauses(items, _ITEM_LEVELS) + _rule_clauses(plan.rules)
     exact = _scripted({"filter": [{"match_all": {}}], "should": text}, script)
     return body | {
         "query": {"bool": matching | {"should": estimate, "minimum_should_match": 1}},
         "rescore": {
             "window_size": plan.window,
-            "query": {"query_weight": BEYOND_WINDOW, "rescore_query": exact},
+            "query": {"query_weight": 0, "rescore_query": exact},
         },
     }
 
@@ -111,13 +115,33 @@ def _rule_clauses(rules: Mapping[str, float]) -> list[Json]:
     return [_earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items()]
 
 
+def _level_clauses(boosts: Mapping[str, float], count: int) -> list[Json]:
+    return [{"terms": {"tags": tags, "boost": boost}} for tags, boost in levels(boosts, count)]
+
+
+def _possible_items(plan: Plan) -> dict[str, float]:
+    """The boosts by tag of the user's items, without those that lack a word of the query."""
+    needed = 0
+    for condition in plan.required:
+        if isinstance(condition, str) and condition.startswith(Field.ANYWHERE):
+            needed |= sketch_bit(condition)
+    sketch = plan.boosts.sketches.get
+    return {
+        item_tag(item): boost
+        for item, boost in plan.boosts.maps.get(Form.ITEMS, {}).items()
+        if sketch(item, needed) & needed == needed
+    }
+
+
 def _personal(boosts: Boosts) -> _Personal:
     clauses: list[Json] = [
         {"rank_feature": {"field": f"features.{name}", "linear": {}, "boost": weight}}
         for name, weight in boosts.statistics.items()
     ]
+    pairs = keyed(boosts.tagged(Form.WORDS))
     for form, count in _LEVELS.items():
-        groups = levels(boosts.tagged.get(form, {}), count)
-        clauses += ({"terms": {"tags": tags, "boost": boost}} for tags, boost in groups)
+        tagged = boosts.tagged(form)
+        clauses += _level_clauses(tagged, count)
+        pairs += keyed(tagged)
     clauses += (_earning(tag, boost) for tag, boost in boosts.likely_words.items() if boost > 0)
-    return _Personal(clauses, signal_params(boosts))
+    return _Personal(clauses, signal_params(boosts), sorted(pairs))

@@ -1,9 +1,11 @@
 """What a store does, in four small parts. The engine and the embedded folder each provide all."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ddrerank.blend.cases import Case
 from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.profile import Live, LiveEvent, Profile
@@ -53,9 +55,13 @@ class Builds(Protocol):
     def stored(self) -> dict[str, Manifest | None]:
         """Every build of this name, finished or not. One cut short may have no manifest."""
 
-    def write(
-        self, manifest: Manifest, items: Iterable[ItemRecord], users: Iterable[UserRecord]
-    ) -> None: ...
+    def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None: ...
+
+    def settle(self, manifest: Manifest) -> None:
+        """Make the items quick to search. This is slow, and may run beside `finish`."""
+
+    def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
+        """Store the users, and the manifest as it has become."""
 
     def publish(self, build: str, instead_of: str | None) -> None:
         """Serve `build`, or raise ConflictError if `instead_of` is no longer served."""
@@ -106,6 +112,9 @@ class Journal(Protocol):
 
     def erase(self, user: str, handle: str, at: float) -> None: ...
 
+    def discard(self, keys: Collection[str]) -> None:
+        """Delete these events, which are in no live state."""
+
     def erasures(self) -> dict[str, float]:
         """When each handle was last erased."""
 
@@ -141,6 +150,11 @@ class Store:
         )
 
 
+def stored_cases(reader: Reader, manifest: Manifest) -> list[Case]:
+    records = sorted(reader.user_records(manifest, "cases"), key=lambda record: record.handle)
+    return [Case.read(case) for record in records for case in record.body["cases"]]
+
+
 def overtaken() -> ConflictError:
     return ConflictError(
         "Another build or rollback of this name was published meanwhile, and is served. "
@@ -150,3 +164,11 @@ def overtaken() -> ConflictError:
 
 def changed_meanwhile(name: str) -> ConflictError:
     return ConflictError(f"Someone else has just changed the {name}. Look at it, then try again.")
+
+
+def changed(documents: Documents, name: str, change: Callable[[Json], Json]) -> None:
+    """Apply a change that stays right whoever else has written the document meanwhile."""
+    while True:
+        stored, version = documents.get(name)
+        with suppress(ConflictError):
+            return documents.swap(name, change(stored or {}), version)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
 from ddrerank.text.query import Points
-from ddrerank.text.tags import Field, tag_hash
+from ddrerank.text.tags import Field, sketch_bit, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
 _ITEMS_PER_BLOCK = 50_000
+_LOOK_UP_FACTOR = 8
 _FIELD_WIDTH = len(Field.ANYWHERE)
 
 
@@ -50,12 +51,32 @@ class TagIndex:
         starts, ends = self._spans(tags)
         return ends - starts
 
-    def spread(self, values: Mapping[str, float]) -> Floats:
-        """For every item, the sum of the values of its tags."""
-        total = np.zeros(self.size, np.float32)
-        for rows, value in zip(self._postings(values), values.values(), strict=True):
-            total[rows] += value
+    def summed(self, values: Mapping[str, float], rows: Ints) -> Floats:
+        """For each of these rows, the sum of the values of its tags."""
+        if not values:
+            return np.zeros(len(rows))
+        starts, ends = self._spans(values)
+        amounts = np.fromiter(values.values(), float)
+        # A few rows are looked up in a long list of holders; otherwise the list is spread out.
+        is_long = ends - starts > _LOOK_UP_FACTOR * len(rows)
+        holders, counts = self._holders(starts[~is_long], ends[~is_long])
+        spread = np.bincount(holders, np.repeat(amounts[~is_long], counts), self.size)
+        total = spread[rows].astype(float)
+        for start, end, amount in zip(
+            starts[is_long], ends[is_long], amounts[is_long], strict=True
+        ):
+            listed = self.rows[start:end]
+            found = listed.take(listed.searchsorted(rows.astype(listed.dtype)), mode="clip")
+            total += amount * (found == rows)
         return total
+
+    def sketches(self) -> Ints:
+        """Each item's sketch; see `sketch_bit`."""
+        tags = [Field.ANYWHERE + word for word in self._words]
+        holders, counts = self._holders(*self._spans(tags))
+        sketches = np.zeros(self.size, np.int64)
+        np.bitwise_or.at(sketches, holders, np.repeat(list(map(sketch_bit, tags)), counts))
+        return sketches
 
     def earned(self, points: Iterable[Points], rows: Ints) -> Floats:
         total = np.zeros(len(rows))
@@ -99,13 +120,13 @@ class TagIndex:
 
     def _having_any(self, tags: Iterable[str]) -> Mask:
         mask = np.zeros(self.size, bool)
-        for rows in self._postings(tags):
-            mask[rows] = True
+        mask[self._holders(*self._spans(tags))[0]] = True
         return mask
 
-    def _postings(self, tags: Iterable[str]) -> list[Ints]:
-        starts, ends = self._spans(tags)
-        return [self.rows[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+    def _holders(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+        """The rows in these spans, one after the other, and how many each span has."""
+        spans = [self.rows[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return np.concatenate([self.rows[:0], *spans]), ends - starts
 
     def _spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
         wanted = np.fromiter(map(tag_hash, tags), np.uint64)

@@ -5,13 +5,15 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ddrerank.text.query import path_of
-from ddrerank.text.tags import EVERY_ITEM, Field, column_tag, tag
+from ddrerank.text.tags import EVERY_ITEM, Field, column_tag, item_tag, tag
 from ddrerank.text.words import MAX_WORD_CHARACTERS, chunks, spellings, stemmer, words
 
 SUMMARY_WORDS = 16
 SEARCHED_ONLY = ("description", "keywords")
 UNFILTERABLE = (*SEARCHED_ONLY, "created_at")
 
+_NOT_SHARED = frozenset(("item_id", *UNFILTERABLE))
+_SCALARS = (str, int, float)
 _CACHED_TEXTS = 2**16
 
 
@@ -25,8 +27,8 @@ class _Label(NamedTuple):
 class Tagger:
     """`names` maps the catalog's ids to names, so that a parent can be found by either."""
 
-    def __init__(self, names: Mapping[str, str], language: str | None) -> None:
-        self._names = names
+    def __init__(self, names: Mapping[str, str], language: str | None, *, is_whole: bool) -> None:
+        self._names, self._is_whole = names, is_whole
         self._stem = stemmer(language) if language else None
         self._label = lru_cache(_CACHED_TEXTS)(self._read_label)
         self._prose = lru_cache(_CACHED_TEXTS)(self._read_prose)
@@ -64,19 +66,21 @@ class Tagger:
             for start in range(len(parent.path)):
                 path = parent.path[start:] + name.path
                 qualified.add(".".join(path))
-                # `crm party` is qualified too, unless it is some item's bare name.
-                if (undotted := "".join(path)) not in self._bare_names:
+                # `crm party` is qualified too, unless it may be some item's bare name.
+                if self._is_whole and (undotted := "".join(path)) not in self._bare_names:
                     qualified.add(undotted)
         return {tag(Field.QUALIFIED_NAME, text) for text in qualified}
 
-    def _column_tags(self, item: Mapping[str, Any]) -> set[str]:
-        return {
-            self._column_tag(column, value)
-            for column, values in item.items()
-            if column not in UNFILTERABLE
-            for value in _listed(values)
-            if isinstance(value, str | int | float)
-        }
+    def _column_tags(self, item: Mapping[str, Any]) -> list[str]:
+        tags = [item_tag(item["item_id"])]
+        for column, cell in item.items():
+            if column in _NOT_SHARED:
+                continue
+            if isinstance(cell, _SCALARS):
+                tags.append(self._column_tag(column, cell))
+            elif isinstance(cell, list):
+                tags += {self._column_tag(column, v) for v in cell if isinstance(v, _SCALARS)}
+        return tags
 
     def _read_label(self, text: str) -> _Label:
         path = path_of(text)

@@ -11,6 +11,7 @@ from enum import StrEnum
 from xxhash import xxh3_64_intdigest
 
 EVERY_ITEM = "*"
+SKETCH_BITS = 63
 
 _MAX_CHARACTERS = 120  # The engine's tokenizer cuts at 255 UTF-16 units.
 _SPACE = re.compile(r"\s")
@@ -60,3 +61,8 @@ def tag_hash(text: str) -> int:
 def tag_key(text: str) -> int:
     """53 bits, which JavaScript keeps exact. The top one is set, so Java always reads a Long."""
     return xxh3_64_intdigest(text.encode()) >> 12 | 1 << 52
+
+
+def sketch_bit(text: str) -> int:
+    """An item's sketch has the bit of each of its words, so a missing bit rules out a match."""
+    return 1 << tag_hash(text) % SKETCH_BITS

@@ -21,6 +21,7 @@ from ddrerank.types import Ints
 MANIFEST_FILE = "manifest.json"
 
 _SCHEMA = """
+    PRAGMA journal_mode = WAL;
     CREATE TABLE items (
         number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, source BLOB, rest BLOB);
     CREATE TABLE users (handle TEXT, user TEXT, kind TEXT, body BLOB, PRIMARY KEY (handle, kind));
@@ -48,9 +49,8 @@ class BuildFolder:
         except FileNotFoundError:
             return None
 
-    def create(self, manifest: Manifest) -> None:
+    def create(self) -> None:
         self.path.mkdir()
-        self.save_manifest(manifest)
         self.database.create(_SCHEMA)
 
     def save_manifest(self, manifest: Manifest) -> None:
@@ -68,6 +68,7 @@ class BuildFolder:
 
     def delete(self, table: str, column: str, values: Collection[str]) -> None:
         self._insert(f"DELETE FROM {table} WHERE {column} = ?", ((value,) for value in values))
+        self.database.scrub()
 
     def items(self, ids: Collection[str] | None = None) -> Iterator[tuple[int, ItemRecord]]:
         """With their numbers; all of them, unless `ids` are given."""
@@ -115,4 +116,4 @@ class BuildFolder:
 
 
 def _slim(item: ItemRecord) -> ItemRecord:
-    return item._replace(source=b"", card=Card("", "", 0, {}, {}, item.card.vector))
+    return item._replace(source=b"", card=Card("", 0, "", 0, {}, {}, item.card.vector))

@@ -59,14 +59,19 @@ class FolderBuilds:
         builds = [found[1] for path in self._root.glob("*") if (found := ours.fullmatch(path.name))]
         return {build: self.folder(build).manifest() for build in builds}
 
-    def write(
-        self, manifest: Manifest, items: Iterable[ItemRecord], users: Iterable[UserRecord]
-    ) -> None:
+    def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None:
         with self._opened(manifest.build) as folder:
-            folder.create(manifest)
+            folder.create()
             folder.put_items(items)
-            folder.put_users(users)
+
+    def settle(self, manifest: Manifest) -> None:
+        with self._opened(manifest.build) as folder:
             folder.save_arrays(manifest.revision)
+
+    def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
+        with self._opened(manifest.build) as folder:
+            folder.put_users(users)
+            folder.save_manifest(manifest)
 
     def publish(self, build: str, instead_of: str | None) -> None:
         pointer, version = self._documents.get(_SERVED)

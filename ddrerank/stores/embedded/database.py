@@ -41,6 +41,10 @@ class Database:
             kind = StoreError if self.path.exists() else NotBuiltError
             raise kind(f"Cannot use {self.path}: {error}. Check the folder, or build.") from None
 
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which would otherwise keep the bytes of deleted rows."""
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         while self._idle():
             self._idle().pop().close()

@@ -4,7 +4,7 @@ import math
 import secrets
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import orjson
@@ -51,8 +51,11 @@ class FolderJournal:
         with self._state.transaction() as connection:
             _write_live(connection, handle, [], at)
             connection.execute("DELETE FROM events WHERE user = ?", [user])
-        # The write-ahead log would otherwise keep the deleted rows' bytes.
-        self._state.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._state.scrub()
+
+    def discard(self, keys: Collection[str]) -> None:
+        with self._state.transaction() as connection:
+            connection.executemany("DELETE FROM events WHERE key = ?", [[key] for key in keys])
 
     def erasures(self) -> dict[str, float]:
         rows = self._state.rows("SELECT handle, erased FROM live WHERE erased IS NOT NULL")

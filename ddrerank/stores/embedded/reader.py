@@ -63,7 +63,7 @@ class FolderReader:
         return found[0][0] if found else None
 
     def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
-        sql = "SELECT user FROM users WHERE kind = 'profile' AND instr(user, ?) = 1 ORDER BY 1 LIMIT ?"
+        sql = "SELECT DISTINCT user FROM users WHERE instr(user, ?) = 1 ORDER BY 1 LIMIT ?"
         return [row[0] for row in self._folder(manifest.build).database.rows(sql, prefix, count)]
 
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:

@@ -51,20 +51,26 @@ class EngineBuilds:
         builds = dict.fromkeys(mark["build"] for mark in marks if "build" in mark)
         return builds | {m["build"]: Manifest.read(m["manifest"]) for m in marks if "manifest" in m}
 
-    def write(
-        self, manifest: Manifest, items: Iterable[ItemRecord], users: Iterable[UserRecord]
-    ) -> None:
-        build = manifest.build
-        items_index, users_index = (self._indices.of_build(role, build) for role in _BUILD_ROLES)
-        facts = {"build": build, "manifest": manifest.model_dump(mode="json")}
-        self._indices.create(items_index, items_template(manifest), _writer(items_index), **facts)
-        self._indices.create(users_index, template("users"), _writer(users_index), build=build)
-        self._fill(items_index, _item_actions(items, manifest))
-        self._fill(users_index, map(_user_action, users))
+    def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None:
+        bodies = {"items": items_template(manifest), "users": template("users")}
+        for role, body in bodies.items():
+            index = self._indices.of_build(role, manifest.build)
+            self._indices.create(index, body, _writer(index), build=manifest.build)
+        self._fill(self._indices.of_build("items", manifest.build), _item_actions(items, manifest))
+
+    def settle(self, manifest: Manifest) -> None:
         # One segment means one look-up per tag, and ties in the order of the index sort.
-        merge = f"/{items_index}/_forcemerge?max_num_segments=1"
+        index = self._indices.of_build("items", manifest.build)
+        self._indices.refresh(index)
+        merge = f"/{index}/_forcemerge?max_num_segments=1"
         self._transport.request("POST", merge, timeout=JOB_SECONDS)
-        self._indices.refresh(f"{items_index},{users_index}")
+        self._indices.refresh(index)
+
+    def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
+        index = self._indices.of_build("users", manifest.build)
+        self._fill(index, map(_user_action, users))
+        self._indices.refresh(index)
+        self._save(manifest)
 
     def publish(self, build: str, instead_of: str | None) -> None:
         actions = []
@@ -106,15 +112,20 @@ class EngineBuilds:
             index, [*_item_actions(put, manifest), *(bulk.action("delete", i) for i in removed)]
         )
         self._indices.refresh(index)
-        mark = self._indices.mark(
-            index, build=manifest.build, manifest=manifest.model_dump(mode="json")
-        )
-        self._transport.request("PUT", f"/{index}/_mapping", {"_meta": mark})
+        self._save(manifest)
 
     def size_in_bytes(self, build: str) -> int:
         indices = ",".join(self._indices.of_build(role, build) for role in _BUILD_ROLES)
         reply = self._transport.request("GET", f"/{indices}/_stats/store")
         return int(reply["_all"]["primaries"]["store"]["size_in_bytes"])
+
+    def _save(self, manifest: Manifest) -> None:
+        index, facts = (
+            self._indices.of_build("items", manifest.build),
+            manifest.model_dump(mode="json"),
+        )
+        mark = self._indices.mark(index, build=manifest.build, manifest=facts)
+        self._transport.request("PUT", f"/{index}/_mapping", {"_meta": mark}, timeout=JOB_SECONDS)
 
     def _fill(self, index: str, actions: Iterable[bytes]) -> None:
         bulk.stream(self._transport, f"/{_writer(index)}/_bulk?require_alias=true", actions)

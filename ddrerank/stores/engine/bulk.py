@@ -1,6 +1,7 @@
 """Bulk writes that back off when the engine is busy and never lose a document silently."""
 
 import time
+from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ from ddrerank.stores.engine.transport import BUSY, JOB_SECONDS, EngineError, Tra
 from ddrerank.types import Json
 
 _BATCH_BYTES = 2**22
+_BATCHES_IN_FLIGHT = 2
 _PAUSES = (0.1, 0.5, 1, 2, 4, 8, 15, 30)
 _REPLY = "filter_path=errors,items.*.status,items.*.error"
 
@@ -49,14 +51,15 @@ def send(
 def stream(
     transport: Transport, target: str, actions: Iterable[bytes], *, accept: Container[int] = ()
 ) -> list[int]:
-    """Send in batches, making the next while the engine indexes the last."""
+    """Send in batches, making the next while the engine indexes the last ones."""
     statuses: list[int] = []
-    with ThreadPoolExecutor(1) as sender:
-        sent: Future[list[int]] | None = None
+    with ThreadPoolExecutor(_BATCHES_IN_FLIGHT) as senders:
+        sent: deque[Future[list[int]]] = deque()
         for batch in _batches(actions):
-            statuses += sent.result() if sent else []
-            sent = sender.submit(send, transport, target, batch, accept=accept)
-        return statuses + (sent.result() if sent else [])
+            if len(sent) == _BATCHES_IN_FLIGHT:
+                statuses += sent.popleft().result()
+            sent.append(senders.submit(send, transport, target, batch, accept=accept))
+        return statuses + [status for future in sent for status in future.result()]
 
 
 def _attempt(transport: Transport, target: str, actions: list[bytes], patient: bool) -> list[Json]:

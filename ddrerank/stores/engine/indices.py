@@ -43,7 +43,7 @@ class Indices:
         }
 
     def create(self, index: str, body: Json, alias: str, **facts: object) -> None:
-        """Writes go through `alias`, so that they fail once the index is gone and don't remake it."""
+        """Writes go through `alias`, so that they fail once the index is gone, not remake it."""
         replicas = self._settings.replicas
         copies = (
             {"auto_expand_replicas": "0-1"}

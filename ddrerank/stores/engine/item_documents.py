@@ -2,6 +2,8 @@
 
 from base64 import b64decode, b64encode
 
+import orjson
+
 from ddrerank.blend.items import Card, ItemRecord
 from ddrerank.blend.manifest import Manifest
 from ddrerank.query.vectors import DIALECTS
@@ -37,8 +39,9 @@ def to_document(item: ItemRecord, vectors: str) -> Json:
         "created": item.created,
         "source": b64encode(item.source).decode(),
         "features": item.statistics,
-        # The card holds the vector too, since Elasticsearch hides a dense_vector from `_source`.
-        **item.card._asdict(),
+        # As one string, which the engine need not parse. It holds the vector too, since
+        # Elasticsearch hides a dense_vector from `_source`.
+        "card": orjson.dumps(tuple(item.card)).decode(),
         **signal_fields(item, vectors),
     }
 
@@ -51,5 +54,5 @@ def from_document(document: Json) -> ItemRecord:
         name_length=document["name_length"],
         created=document["created"],
         statistics=document["statistics"],
-        card=Card._make(document[name] for name in Card._fields),
+        card=Card._make(orjson.loads(document["card"])),
     )

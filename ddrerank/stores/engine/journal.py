@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ddrerank.blend.profile import LIVE_EVENTS, Live, LiveEvent
 from ddrerank.query.painless import compact
@@ -83,6 +83,9 @@ class EngineJournal:
         tombstone = _empty_live() | {"erased": at}
         self._write(self._live, [bulk.action("index", handle, tombstone)])
         self._by_query(self._events, "delete", {"query": {"term": {"user": user}}})
+
+    def discard(self, keys: Collection[str]) -> None:
+        self._write(self._events, [bulk.action("delete", key) for key in keys])
 
     def erasures(self) -> dict[str, float]:
         hits = self._current(self._live, {"exists": {"field": "erased"}})

@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import orjson
 
@@ -15,6 +16,8 @@ from ddrerank.stores.engine.builds import user_key
 from ddrerank.stores.engine.indices import Indices
 from ddrerank.stores.engine.item_documents import from_document
 from ddrerank.stores.engine.journal import read_live
+from ddrerank.text.conditions import Not, any_of
+from ddrerank.text.tags import item_tag
 
 
 class EngineReader:
@@ -23,14 +26,19 @@ class EngineReader:
         self._live = indices.alias("live")
 
     def search(self, manifest: Manifest, plan: Plan) -> Page:
-        body = search_body(plan, manifest.vectors, self._live)
-        found = self._transport.search(self._index("items", manifest), body)["hits"]
-        # Some versions leave out base64's padding, and too much of it does no harm.
-        hits = [
-            (orjson.loads(b64decode(hit["fields"]["source"][0] + "==")), hit["_score"])
-            for hit in found["hits"]
-        ]
-        return Page(hits, found["total"]["value"], found["total"]["relation"] == "eq")
+        # The better half of the window is as good as certain. Deeper hits come from the script
+        # over all the other matches, so pages never overlap and every score is exact.
+        sure, end = plan.window // 2, plan.offset + plan.size
+        if not plan.window or end <= sure:
+            return self._page(manifest, plan)
+        head = self._page(manifest, replace(plan, offset=0, size=sure))
+        hits = head.hits[plan.offset :]
+        if head.total > sure:
+            others = [*plan.required, Not(any_of(*map(item_tag, head.ids)))]
+            start = max(plan.offset - sure, 0)
+            rest = replace(plan, required=others, offset=start, size=end - sure - start)
+            hits += self._page(manifest, replace(rest, window=0, unchanged=None)).hits
+        return head._replace(hits=hits)
 
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
@@ -71,6 +79,16 @@ class EngineReader:
             self._index("users", manifest), {"term": {"kind": kind}}, size=200
         )
         return (UserRecord(**hit["_source"]) for hit in hits)
+
+    def _page(self, manifest: Manifest, plan: Plan) -> Page:
+        body = search_body(plan, manifest.vectors, self._live)
+        found = self._transport.search(self._index("items", manifest), body)["hits"]
+        # Some versions leave out base64's padding, and too much of it does no harm.
+        hits = [
+            (orjson.loads(b64decode(hit["fields"]["source"][0] + "==")), hit["_score"])
+            for hit in found["hits"]
+        ]
+        return Page(hits, found["total"]["value"], found["total"]["relation"] == "eq")
 
     def _index(self, role: str, manifest: Manifest) -> str:
         return self._indices.of_build(role, manifest.build)

@@ -1,0 +1,142 @@
+"""Personalise a request for someone else's index, changing its order and nothing else."""
+
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from ddrerank.blend.formula import MAX_EXPONENT, Boosts
+from ddrerank.blend.signals import Form
+from ddrerank.query.levels import levels
+from ddrerank.query.painless import attached_source, key_params, keyed, rule_params, signal_params
+from ddrerank.types import Json
+
+# Where `attach` puts its fields in the host's documents.
+ATTACHED = "ddrerank"
+
+_ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS = 5, 3, 3
+# A query that only filters scores zero, which no multiplier would move.
+_LEAST_SCORE = 1e-9
+_OTHER_RANKERS = ("knn", "retriever", "rank", "sub_searches")
+
+Levels = list[tuple[list[str], float]]
+
+
+@dataclass(frozen=True)
+class HostBoosts:
+    """Logarithms of multipliers, by the ids that the host's documents hold."""
+
+    items: Levels
+    parents: Levels
+    popular: Levels
+
+    @classmethod
+    def of(cls, boosts: Boosts, popular: Mapping[str, float]) -> "HostBoosts":
+        return cls(
+            items=levels(boosts.maps.get(Form.ITEMS, {}), _ITEM_LEVELS),
+            parents=levels(boosts.maps.get(Form.PARENTS, {}), _PARENT_LEVELS),
+            popular=levels(popular, _POPULAR_LEVELS),
+        )
+
+
+def obstacle(body: Mapping[str, Any]) -> str | None:
+    """Why the body cannot be personalised safely, if it cannot."""
+    if not _sorted_by_score(body.get("sort")):
+        return "the request is not sorted by score first"
+    for key in (key for key in _OTHER_RANKERS if key in body):
+        return f"the request ranks with '{key}'"
+    query = body.get("query", {})
+    if not isinstance(query, Mapping) or "hybrid" in query or _has_key(query, "organic"):
+        return "the query must stay outermost, or fixes its own order"
+    if "suggest" in body and "query" not in body:
+        return "the request only asks for suggestions"
+    if "min_score" in body and "indices_boost" in body:
+        return "min_score applies after indices_boost"
+    if not all(isinstance(each, Mapping) and _is_query_rescorer(each) for each in _rescorers(body)):
+        return "a rescorer replaces the score"
+    return None
+
+
+def native_functions(
+    boosts: HostBoosts, id_field: str, parent_field: str | None, strength: float, build: str | None
+) -> list[Json]:
+    """Documents that have the attached fields of `build` need no list of popular items."""
+
+    def among(field: str, groups: Levels) -> list[Json]:
+        return [
+            {"filter": {"terms": {field: list(ids)}}, "weight": _multiplier(strength * boost)}
+            for ids, boost in groups
+        ]
+
+    popular = among(id_field, boosts.popular)
+    for function in popular if build else ():
+        function["filter"] = {"bool": {"filter": function["filter"], "must_not": stamped(build)}}
+    parents = among(parent_field, boosts.parents) if parent_field else []
+    return among(id_field, boosts.items) + parents + popular
+
+
+def attached_function(
+    boosts: Boosts, rules: Mapping[str, float], with_parents: bool, strength: float, build: str
+) -> Json:
+    """The signals that only attached fields can carry, for documents attached from this build."""
+    forms = [Form.NAMES, Form.WORDS, *([Form.PARENTS] if with_parents else [])]
+    params = signal_params(boosts, f"{ATTACHED}.") | key_params(keyed(boosts.tagged(*forms)))
+    params |= rule_params(rules) | {"strength": strength}
+    script = {"source": attached_source(f"{ATTACHED}."), "params": params}
+    return {"filter": stamped(build), "script_score": {"script": script}}
+
+
+def stamped(build: str | None) -> Json:
+    return {"term": {f"{ATTACHED}.build": build}}
+
+
+def personalized_body(body: Mapping[str, Any], functions: list[Json]) -> Json:
+    changed = deepcopy(dict(body))
+    if not functions:
+        return changed
+    query = changed.get("query") or {"match_all": {}}
+    if changed.get("min_score") is not None:
+        query = {"function_score": {"query": query, "min_score": changed.pop("min_score")}}
+    lifted = {"query": query, "weight": _LEAST_SCORE, "boost_mode": "max"}
+    changed["query"] = _multiplied({"function_score": lifted}, functions)
+    for rescorer in _rescorers(changed):
+        # A second score that is added or compared must be on the scale of the first.
+        second = rescorer["query"]
+        if second.get("score_mode", "total").lower() not in ("multiply", "product"):
+            second["rescore_query"] = _multiplied(second["rescore_query"], functions)
+    return changed
+
+
+def _multiplied(query: Json, functions: list[Json]) -> Json:
+    bound = math.exp(MAX_EXPONENT)
+    return {"function_score": {"query": query, "functions": functions, "max_boost": bound}}
+
+
+def _multiplier(boost: float) -> float:
+    return round(math.exp(min(boost, MAX_EXPONENT)), 4)
+
+
+def _sorted_by_score(sort: Any) -> bool:
+    first = sort[0] if isinstance(sort, list | tuple) and sort else sort
+    if isinstance(first, Mapping) and first:
+        key, order = next(iter(first.items()))
+        order = order.get("order", "desc") if isinstance(order, Mapping) else order
+        return key == "_score" and str(order).lower() == "desc"
+    return not first or first == "_score"
+
+
+def _rescorers(body: Mapping[str, Any]) -> list[Any]:
+    rescore = body.get("rescore") or []
+    return list(rescore) if isinstance(rescore, list | tuple) else [rescore]
+
+
+def _is_query_rescorer(rescorer: Mapping[str, Any]) -> bool:
+    return isinstance(rescorer.get("query"), Mapping) and "rescore_query" in rescorer["query"]
+
+
+def _has_key(node: Any, key: str) -> bool:
+    """Whether a clause has this key with a query under it, as `pinned` and `rule` do."""
+    if isinstance(node, Mapping):
+        return (len(node) > 1 and key in node) or any(_has_key(part, key) for part in node.values())
+    return isinstance(node, list) and any(_has_key(part, key) for part in node)
