@@ -25,11 +25,15 @@ def install_command(extra: str) -> str:
     return f'pip install ".[{extra}]"'
 
 
-def require(extra: str, purpose: str) -> Any:
-    """The extra's module. A broken installation raises its own error."""
+def check(extra: str, purpose: str) -> None:
     if not is_installed(extra):
         raise SettingsError(
             f"{purpose} needs the '{extra}' extra. In ddrerank's checkout, run: "
             f"{install_command(extra)}"
         )
+
+
+def require(extra: str, purpose: str) -> Any:
+    """The extra's module. A broken installation raises its own error."""
+    check(extra, purpose)
     return import_module(EXTRAS[extra])

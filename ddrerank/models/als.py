@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from ddrerank.data.log import Dataset
 from ddrerank.data.ratings import Ratings
-from ddrerank.models.base import Learned, Model, Run
+from ddrerank.models.base import Grid, Learned, Model, Run
 from ddrerank.models.linalg import scattered
 
 
@@ -18,6 +18,7 @@ class Als(Model):
 
     signal: ClassVar[str] = "mf"
     meaning: ClassVar[str] = "is used by people who use what the user does (matrix factorisation)"
+    grid: ClassVar[Grid] = {"factors": [32, 128], "confidence": [10, 40, 160]}
 
     factors: int = Field(32, ge=1, le=1_024)
     iterations: int = Field(10, ge=1)

@@ -3,15 +3,18 @@
 from abc import abstractmethod
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from ddrerank.config import Section
 from ddrerank.data.log import Dataset
+from ddrerank.models.arrays import load_arrays, save_arrays
 from ddrerank.models.device import Device
 from ddrerank.types import Floats, Ints
+
+Grid = dict[str, list[Any]]
 
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
@@ -22,16 +25,20 @@ class Run:
 
     seed: int = 0
     device: Device = Device.CPU
-    cache: Path | None = None
+    cache: Path | None = None  # For what depends on nothing but its input, such as encoded text.
+    state: Path | None = None  # For what one catalog's next build may continue from.
 
 
 @dataclass(frozen=True)
 class Learned:
-    """A trained model, in one of three forms. Rows follow the log's users and the catalog's items.
+    """A trained model, in one of four forms. Rows follow the log's users and the catalog's items.
 
     - `item_vectors` and `user_vectors`: the score is their product.
     - `neighbours` (items by items) and `seeds` (users by items): the score is their product.
     - `picks` (users by items): the score itself.
+    - `item_scores`: the score, for everyone.
+
+    Vectors may come with `neighbours`; the blend then uses those, which cost a search less.
 
     A user or item that training never saw has a row of zeros, and so scores zero.
     """
@@ -41,6 +48,7 @@ class Learned:
     neighbours: sparse.csr_array | None = None
     seeds: sparse.csr_array | None = None
     picks: sparse.csr_array | None = None
+    item_scores: Floats | None = None
 
     def scores(self, users: Ints) -> Floats:
         """These users by all items."""
@@ -50,29 +58,26 @@ class Learned:
             return np.asarray((self.seeds[users] @ self.neighbours).toarray())
         if self.picks is not None:
             return np.asarray(self.picks[users].toarray())
-        raise ValueError("The model learned none of the three forms.")
+        if self.item_scores is not None:
+            return np.tile(self.item_scores, (len(users), 1))
+        raise ValueError("The model learned none of the four forms.")
 
     def save(self, path: Path) -> None:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for name, value in vars(self).items():
             if sparse.issparse(value):
                 arrays |= {f"{name}.{part}": getattr(value, part) for part in _SPARSE_PARTS}
             elif value is not None:
                 arrays[name] = value
-        with path.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+        save_arrays(path, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Learned":
-        values = {}
-        with np.load(path, allow_pickle=False) as arrays:
-            for name in (field.name for field in fields(cls)):
-                if name in arrays:
-                    values[name] = arrays[name]
-                elif f"{name}.data" in arrays:
-                    *entries, shape = (arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
-                    values[name] = sparse.csr_array(tuple(entries), tuple(shape))
-        return cls(**values)
+        arrays = load_arrays(path)
+        for name in (field.name for field in fields(cls) if f"{field.name}.data" in arrays):
+            *entries, shape = (arrays.pop(f"{name}.{part}") for part in _SPARSE_PARTS)
+            arrays[name] = sparse.csr_array(tuple(entries), tuple(shape))
+        return cls(**arrays)
 
 
 class Model(Section):
@@ -86,7 +91,22 @@ class Model(Section):
     live: ClassVar[bool] = False
     # Whether what it learns about items depends on events, and so must not see later ones.
     reads_events: ClassVar[bool] = True
+    extra: ClassVar[str | None] = None  # What must be installed.
+    grid: ClassVar[Grid] = {}  # The settings that `evaluate --tune` tries.
+
+    @property
+    def stored_neighbours(self) -> int:
+        """How many of each item's neighbours a build keeps."""
+        return 10
 
     @abstractmethod
     def train(self, data: Dataset, run: Run) -> Learned:
         """Learn afresh. The same data and seed give the same result."""
+
+
+class RatingModel(Model):
+    """A model that can also predict explicit ratings."""
+
+    @abstractmethod
+    def rate(self, data: Dataset, run: Run, users: Ints, items: Ints) -> Floats:
+        """Learn from the log's ratings, and predict those of these pairs."""

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import Annotated, ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from ddrerank.data.catalog import Catalog
@@ -19,7 +20,7 @@ class ContentModel(Model):
 
     signal: ClassVar[str] = "content"
     meaning: ClassVar[str] = "reads like the items that the user opened lately"
-    default_weight: ClassVar[float] = 1.5
+    default_weight: ClassVar[float] = 1.0
     live: ClassVar[bool] = True
     reads_events: ClassVar[bool] = False
 
@@ -31,9 +32,12 @@ class ContentModel(Model):
     ratings: Ratings = Ratings()
 
     def train(self, data: Dataset, run: Run) -> Learned:
-        items = unit_rows(self.encode(self._texts(data.catalog), run))
+        items = self.item_vectors(data.catalog, run)
         users = profiles(self.ratings.matrix(data), items, run.device)
         return Learned(item_vectors=items, user_vectors=users)
+
+    def item_vectors(self, catalog: Catalog, run: Run) -> Floats:
+        return np.asarray(unit_rows(self.encode(self._texts(catalog), run)))
 
     @abstractmethod
     def encode(self, fields: list[tuple[list[str], float]], run: Run) -> Floats:

@@ -10,9 +10,12 @@ from ddrerank.models.device import Device
 from ddrerank.types import Floats, Ints
 
 _TINY = 1e-12
-_PRODUCTS_PER_BLOCK = 20_000_000
+_FLOATS_PER_ENTRY = 4  # A sparse entry's value, with the indices that go with it.
 _SVD_OVERSAMPLING = 8
 _SVD_PASSES = 3
+
+# Gives new values to a product's entries, from their values, rows and columns.
+Adjust = Callable[[Any, Any, Any], Any]
 
 
 def unit_rows(vectors: Any) -> Any:
@@ -22,6 +25,13 @@ def unit_rows(vectors: Any) -> Any:
         return sparse.csr_array(sparse.diags_array(1 / np.maximum(lengths, _TINY)) @ vectors)
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return vectors / np.maximum(lengths, _TINY)[:, None]
+
+
+def mean_weights(weights: sparse.csr_array) -> sparse.csr_array:
+    """Rows that sum to one."""
+    return sparse.csr_array(
+        sparse.diags_array(1 / np.maximum(weights.sum(axis=1), _TINY)) @ weights
+    )
 
 
 def profiles(ratings: sparse.csr_array, item_vectors: Floats, device: Device) -> Floats:
@@ -55,48 +65,53 @@ def top_products(left: Floats, right: Floats, k: int, device: Device) -> tuple[I
     return np.vstack([columns for columns, _ in found]), np.vstack([values for _, values in found])
 
 
-def nearest(
-    similarities: Callable[[slice], Any], count: int, k: int, device: Device
-) -> sparse.csr_array:
-    """Each row's `k` most similar other rows, given a block of rows' dense similarities."""
-    blocks = [sparse.csr_array((0, count), dtype=np.float32)]
-    for block in device.blocks(count, count):
-        scores = similarities(block)
-        within = device.arrays.arange(scores.shape[0])
-        scores[within, within + block.start] = 0
-        columns, values = top_k(scores, k, device)
-        starts = np.arange(len(columns) + 1) * columns.shape[1]
-        entries = (np.maximum(values, 0).ravel(), columns.ravel(), starts)
-        blocks.append(sparse.csr_array(entries, (len(columns), count), np.float32))
-    found = sparse.vstack(blocks, format="csr")
-    found.eliminate_zeros()
-    return found
-
-
 def top_sparse_products(
-    left: sparse.csr_array, right: sparse.csr_array, k: int, *, skip_diagonal: bool = False
+    left: sparse.csr_array,
+    right: sparse.csr_array,
+    k: int,
+    device: Device = Device.CPU,
+    adjust: Adjust | None = None,
 ) -> sparse.csr_array:
-    """`left @ right` with only each row's `k` largest entries, never all of it in memory."""
-    work = np.cumsum((left != 0).astype(np.int64) @ np.diff(right.indptr))
-    starts = np.flatnonzero(np.diff(work // _PRODUCTS_PER_BLOCK, prepend=-1))
-    blocks = [sparse.csr_array((0, right.shape[1]), dtype=np.float32)]
-    for start, end in zip(starts, np.r_[starts, left.shape[0]][1:], strict=True):
-        product = sparse.csr_array(left[start:end] @ right)
-        if skip_diagonal:
-            rows = np.repeat(np.arange(start, end), np.diff(product.indptr))
-            product.data[product.indices == rows] = 0
-        blocks.append(largest_per_row(product, k))
-    return sparse.vstack(blocks, format="csr")
+    """Each row's `k` largest positive entries of `left @ right`, which is never whole in memory."""
+    widths = np.minimum((left != 0).astype(np.int64) @ np.diff(right.indptr), right.shape[1])
+    # Rows of about one width share a block, so that little of it is padding.
+    powers = np.frexp(widths)[1]
+    on_device = device.put(right.astype(np.float32))
+    found = [(np.zeros(0, np.float32), np.zeros(0, int), np.zeros(0, int))]
+    for power in np.unique(powers[widths > 0]).tolist():
+        alike = np.flatnonzero(powers == power)
+        for block in device.blocks(len(alike), _FLOATS_PER_ENTRY * 2**power):
+            product = device.put(left[alike[block]].astype(np.float32)) @ on_device
+            if product.nnz:
+                found.append(_largest_entries(product, alike[block], k, device, adjust))
+    values, rows, columns = map(np.concatenate, zip(*found, strict=True))
+    return sparse.csr_array((values, (rows, columns)), (left.shape[0], right.shape[1]))
 
 
 def largest_per_row(matrix: sparse.csr_array, k: int) -> sparse.csr_array:
-    """A copy with each row's `k` largest entries."""
-    kept = matrix.astype(np.float32, copy=True)
-    for row in np.flatnonzero(np.diff(kept.indptr) > k):
-        values = kept.data[kept.indptr[row] : kept.indptr[row + 1]]
-        values[np.argpartition(values, -k)[:-k]] = 0
-    kept.eliminate_zeros()
-    return kept
+    return top_sparse_products(matrix, sparse.eye_array(matrix.shape[1], format="csr"), k)
+
+
+def off_diagonal(values: Any, rows: Any, columns: Any) -> Any:
+    """An `Adjust` by which nothing is its own neighbour."""
+    return values * (rows != columns)
+
+
+def _largest_entries(
+    product: Any, rows: Ints, k: int, device: Device, adjust: Adjust | None
+) -> tuple[Any, Any, Any]:
+    xp = device.arrays
+    entries = xp.arange(product.nnz)
+    row_of = xp.searchsorted(product.indptr, entries, side="right") - 1
+    values = (
+        adjust(product.data, device.put(rows)[row_of], product.indices) if adjust else product.data
+    )
+    padded = xp.zeros((len(rows), int(xp.diff(product.indptr).max())), np.float32)
+    padded[row_of, entries - product.indptr[row_of]] = values
+    places, best = top_k(padded, k, device)
+    kept = np.nonzero(best > 0)
+    positions = device.fetch(product.indptr)[kept[0]] + places[kept]
+    return best[kept], rows[kept[0]], device.fetch(product.indices)[positions]
 
 
 def reduced(matrix: Any, dimensions: int, seed: int) -> Floats:

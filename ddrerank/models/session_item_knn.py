@@ -8,8 +8,8 @@ from scipy import sparse
 
 from ddrerank.data.log import Dataset
 from ddrerank.data.sessions import Sessions
-from ddrerank.models.base import Learned, Model, Run
-from ddrerank.models.linalg import top_sparse_products
+from ddrerank.models.base import Grid, Learned, Model, Run
+from ddrerank.models.linalg import off_diagonal, top_sparse_products
 from ddrerank.types import DAY
 
 
@@ -24,7 +24,9 @@ class SessionItemKnn(Model):
     default_weight: ClassVar[float] = 0.2
     live: ClassVar[bool] = True
 
-    k: int = Field(20, ge=1, le=1_000)
+    grid: ClassVar[Grid] = {"half_life_days": [30, 180, None], "shrinkage": [0.3, 3]}
+
+    k: int = Field(50, ge=1, le=1_000)
     half_life_days: float | None = Field(180, gt=0)
     shrinkage: float = Field(0.3, ge=0)
     sessions: Sessions = Sessions()
@@ -39,7 +41,7 @@ class SessionItemKnn(Model):
         sides = sparse.csr_array(
             sparse.diags_array(np.sqrt(weight)) @ held @ scale, dtype="float32"
         )
-        neighbours = top_sparse_products(sides.T.tocsr(), sides, self.k, skip_diagonal=True)
+        neighbours = top_sparse_products(sides.T.tocsr(), sides, self.k, run.device, off_diagonal)
         latest = sessions.latest()
         last_items = (sessions.user[latest], sessions.items[sessions.starts[latest + 1] - 1])
         seeds = sparse.csr_array((np.ones(len(latest), np.float32), last_items), data.shape)

@@ -1,13 +1,14 @@
 """Content vectors from the catalog's own words: TF-IDF, reduced by SVD."""
 
 import itertools
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 from scipy import sparse
 
-from ddrerank.models.base import Run
+from ddrerank.models.base import Grid, Run
 from ddrerank.models.content import ContentModel
 from ddrerank.models.linalg import reduced, unit_rows
 from ddrerank.text.words import words
@@ -19,13 +20,12 @@ _MAX_VOCABULARY = 50_000
 class TfIdf(ContentModel):
     """Needs no download and works in any language."""
 
+    grid: ClassVar[Grid] = {"dimensions": [32, 64, 256]}
+
     dimensions: int = Field(64, ge=1, le=1_024)
 
     def encode(self, fields: list[tuple[list[str], float]], run: Run) -> Floats:
-        vocabulary: dict[str, int] = {}
-        counts = [_word_counts(texts, vocabulary) for texts, _ in fields]
-        for matrix in counts:
-            matrix.resize((matrix.shape[0], max(len(vocabulary), 1)))
+        _, counts = word_counts([texts for texts, _ in fields])
         holders = np.bincount(sum(counts[1:], counts[0]).indices, minlength=counts[0].shape[1])
         rarity = sparse.diags_array(np.log1p(counts[0].shape[0] / (1 + holders)))
         weighted = [
@@ -35,6 +35,15 @@ class TfIdf(ContentModel):
         commonest = np.argsort(-holders, kind="stable")[:_MAX_VOCABULARY]
         items = unit_rows(sum(weighted[1:], weighted[0]))[:, commonest]
         return reduced(items.astype(np.float32), self.dimensions, run.seed)
+
+
+def word_counts(fields: list[list[str]]) -> tuple[dict[str, int], list[sparse.csr_array]]:
+    """Each word's column and, for each field, a matrix of items by words."""
+    vocabulary: dict[str, int] = {}
+    counts = [_word_counts(texts, vocabulary) for texts in fields]
+    for matrix in counts:
+        matrix.resize((matrix.shape[0], max(len(vocabulary), 1)))
+    return vocabulary, counts
 
 
 def _word_counts(texts: list[str], vocabulary: dict[str, int]) -> sparse.csr_array:

@@ -1,0 +1,1 @@
+"""Ask of a log which models help, and by how much."""

@@ -1,0 +1,115 @@
+"""Collect every contender's answers, and sum them up."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ddrerank.data.log import Dataset
+from ddrerank.evaluation.contenders import BLEND, RIVALS, TEXT
+from ddrerank.evaluation.metrics import Answer, accuracy, false_positive_rate, variety
+from ddrerank.evaluation.outcome import Evaluation, Worse, by_user, verdict, with_bounds
+from ddrerank.evaluation.questions import Question
+from ddrerank.intervals import Interval
+from ddrerank.models.base import Run
+from ddrerank.models.tfidf import TfIdf
+from ddrerank.types import Floats
+
+_WORSE_SHOWN = 25
+_MOST_CURVE_POINTS = 25
+
+
+class Answers:
+    def __init__(self, task: str, k: int, data: Dataset, run: Run) -> None:
+        self._task, self._k, self._data, self._run = task, k, data, run
+        self._deciding = "mrr" if task == "search" else "ndcg"
+        self.weights: Mapping[str, float] = {}
+        self.questions: list[Question] = []
+        self.answers: dict[str, list[Answer]] = defaultdict(list)
+        self._without: dict[str, list[float]] = defaultdict(list)
+
+    def add(
+        self, question: Question, answers: Mapping[str, Answer], without: Mapping[str, Answer]
+    ) -> None:
+        """`without` holds the blend's answer without each of its signals."""
+        self.questions.append(question)
+        for name, answer in answers.items():
+            self.answers[name].append(answer)
+        for signal, answer in without.items():
+            self._without[signal].append(self._gain(answer.ranks))
+
+    def summed_up(self, method: str) -> Evaluation:
+        deciding = {name: self._resampled(self._gains(name)) for name in self.answers}
+        order = sorted(deciding, key=lambda name: -deciding[name][0])
+        vectors = TfIdf().item_vectors(self._data.catalog, self._run)
+        metrics = {name: self._metrics(name, vectors) for name in order}
+        signals = {
+            signal: (self.weights[signal], Interval.of(deciding[BLEND] - self._resampled(gains)))
+            for signal, gains in self._without.items()
+        }
+        metrics[BLEND] |= {f"adds_{signal}": gain.value for signal, (_, gain) in signals.items()}
+        rivals = [name for name in RIVALS if name in metrics]
+        asked = "searches" if self._task == "search" else "lists"
+        users = len({question.user for question in self.questions})
+        counted = f"{len(self.questions):,} {asked} of {users:,} users"
+        return Evaluation(
+            task=self._task,
+            method=f"{counted}, cut at k = {self._k}. {method}",
+            verdict=verdict(deciding, rivals, f"{self._deciding.upper()}@{self._k}"),
+            deciding=self._deciding,
+            metrics=metrics,
+            rivals=rivals,
+            curves=self._curves(order),
+            signals=signals,
+            worse=self._worse(),
+        )
+
+    def _gain(self, ranks: Floats) -> float:
+        return accuracy(ranks, self._k)[self._deciding] if len(ranks) else np.nan
+
+    def _gains(self, name: str) -> list[float]:
+        return [self._gain(answer.ranks) for answer in self.answers[name]]
+
+    def _resampled(self, values: Sequence[float]) -> Floats:
+        return by_user(np.array(values), np.array([question.user for question in self.questions]))
+
+    def _metrics(self, name: str, vectors: Floats) -> dict[str, float]:
+        answers, deciding = self.answers[name], self._deciding
+        pairs = list(zip(self.questions, answers, strict=True))
+        each = [accuracy(answer.ranks, self._k) | {"auc": answer.auc} for answer in answers]
+        columns = {
+            deciding: self._gains(name),
+            f"{deciding}_repeat": [self._gain(a.ranks[q.is_repeat]) for q, a in pairs],
+            f"{deciding}_first": [self._gain(a.ranks[~q.is_repeat]) for q, a in pairs],
+        }
+        columns |= {metric: [values[metric] for values in each] for metric in each[0]}
+        metrics: dict[str, float] = {}
+        for metric, values in columns.items():
+            metrics |= with_bounds(metric, self._resampled(values))
+        return metrics | variety(
+            [a.top for a in answers], [q.user for q in self.questions], vectors
+        )
+
+    def _curves(self, order: Sequence[str]) -> dict[str, dict[str, list[float]]]:
+        cuts = np.unique(np.linspace(1, self._k, _MOST_CURVE_POINTS).round().astype(int)).tolist()
+        curves: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for name in order:
+            for k in cuts:
+                each = [accuracy(answer.ranks, k) for answer in self.answers[name]]
+                rates = [false_positive_rate(answer, k) for answer in self.answers[name]]
+                point = {m: [v[m] for v in each] for m in (self._deciding, "precision", "recall")}
+                for metric, values in (point | {"false_positive_rate": rates, "k": [k]}).items():
+                    curves[metric][name].append(float(np.mean(values)))
+        return {metric: dict(lines) for metric, lines in curves.items()}
+
+    def _worse(self) -> list[Worse]:
+        plain, ids = TEXT if TEXT in self.answers else "own_frequency", self._data.catalog.ids
+        found = [
+            Worse(question.query, ids[item], float(before), float(after))
+            for question, old, new in zip(
+                self.questions, self.answers[plain], self.answers[BLEND], strict=True
+            )
+            for item, before, after in zip(question.relevant, old.ranks, new.ranks, strict=True)
+            if before <= self._k and after > before
+        ]
+        return sorted(found, key=lambda each: 1 / each.after - 1 / each.before)[:_WORSE_SHOWN]
