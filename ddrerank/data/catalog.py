@@ -67,18 +67,20 @@ class Catalog:
         for start in range(0, len(self), _ROWS_PER_BLOCK):
             block = self.frame[start : start + _ROWS_PER_BLOCK]
             names = list(block.columns)
-            columns = [block[name].to_numpy(object, na_value=None).tolist() for name in names]
+            columns = [c.astype(object).where(c.notna(), None).tolist() for _, c in block.items()]
             yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
     @cached_property
-    def _row_of(self) -> "pd.Index[str]":
-        return pd.Index(self.frame["item_id"])
+    def _row_of(self) -> "pd.Index[Any]":
+        return self.frame[["item_id"]].set_index("item_id").index
 
 
 def read_catalog(tables: Iterable[Table], source: ItemSource) -> Catalog:
     read = [table for table in tables if len(table)]
     if not read:
-        raise InputError(f"{source.path or 'The source'} holds no items. Check the export.")
+        raise InputError(
+            f"{source.path or source.index or 'The source'} holds no items. Check the export."
+        )
     created = np.concatenate([read_times(table, "created_at", source) for table in read])
     frame = pd.concat([_items(table, source) for table in read], keys=range(len(read)))
     _refuse_duplicates(frame["item_id"], read)
@@ -92,6 +94,15 @@ def read_catalog(tables: Iterable[Table], source: ItemSource) -> Catalog:
     lengths = np.array([name_length(name) for name in names])[codes]
     order = frame[["item_id"]].assign(length=lengths).sort_values(["length", "item_id"]).index
     return Catalog(frame.loc[order].reset_index(drop=True), created[order])
+
+
+def missing_items(ids: Iterable[str], tables: Iterable[Table]) -> Table:
+    """Items for the ids that the tables lack. `a.b` is called `b`, and has the parent `a`."""
+    wanted = set(ids) - {""}
+    for table in tables if wanted else ():
+        wanted -= set(table.text("item_id"))
+    rows = [(item, *item.rpartition(".")[::-2]) for item in sorted(wanted)]
+    return Table.of(pd.DataFrame(rows, columns=["item_id", "name", "parent_id"]), "The events")
 
 
 def _items(table: Table, source: ItemSource) -> pd.DataFrame:

@@ -83,7 +83,7 @@ def _events(table: Table, source: EventSource, required: Sequence[str]) -> pd.Da
     spelt = {action: plain_name(action) for action in text["action"].unique()}
     actions = text["action"].map({key: ours.get(name, name) for key, name in spelt.items()})
     actions = actions.astype("str")
-    unnamed = np.where(text["query"] == "", "click", "search")
+    unnamed = (text["query"] == "").map({True: "click", False: "search"}).astype("str")
     text["action"] = actions.where(actions != "", unnamed)
     times = read_times(table, "timestamp", source)
     if "timestamp" in required:

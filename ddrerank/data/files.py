@@ -117,9 +117,10 @@ def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterato
     )
     for block in blocks:
         block.index += above + 1
-        for row in block.index[block.pop(len(header)).fillna("").str.strip() != ""]:  # type: ignore[call-overload]
+        spare = block.iloc[:, -1].fillna("").str.strip()
+        for row in block.index[spare != ""]:
             raise InputError(f"{path}, row {row} has more cells than the header. Quote its text.")
-        yield _below_header(block.loc[above + 2 :], header, str(path))
+        yield _below_header(block.loc[above + 2 :].iloc[:, :-1], header, str(path))
 
 
 def _read_spreadsheet(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:

@@ -132,6 +132,14 @@ def make_log(
     return log, {reason: count for reason, count in skipped.items() if count}
 
 
+def turns(users: Ints) -> Ints:
+    """For each position, how many times its user came before."""
+    order = np.argsort(users, kind="stable")
+    counts = np.empty(len(users), int)
+    counts[order] = np.arange(len(users)) - np.searchsorted(users[order], users[order])
+    return counts
+
+
 def _numbered(values: "pd.Series[str]", order: Ints) -> tuple[Ints, list[str]]:
     """Number the values by first appearance, with -1 for the empty one."""
     codes, distinct = pd.factorize(values.where(values != "").iloc[order])

@@ -15,6 +15,10 @@ from ddrerank.types import Floats
 _LARGEST_EXACT_FLOAT = 2**53
 
 
+class MissingColumnError(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Table:
     """The frame's index holds the row numbers that a person would see in `origin`."""
@@ -74,19 +78,19 @@ class Table:
         text = self.text(column)
         pointed = text.str.replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
         numbers = pd.to_numeric(pointed, errors="coerce").astype(float)
-        self.refuse(~np.isfinite(numbers) & (text != ""), column, "is not a number")
+        self.refuse((text != "") & ~np.isfinite(numbers), column, "is not a number")
         return numbers.to_numpy()
 
     def refuse(self, wrong: "pd.Series[Any]", column: str, problem: str) -> None:
         """Raise for the first row where `wrong` holds, if there is one."""
         if wrong.any():
-            row = wrong.index[wrong.fillna(False).argmax()]
+            row = wrong.index[int(wrong.fillna(False).argmax())]
             value = str(self.frame.loc[[row], column].iloc[0])
             raise InputError(f"{self.origin}, row {row}: {column} {value[:80]!r} {problem}.")
 
 
 def missing_columns(origin: str, missing: Sequence[str], found: Sequence[str]) -> InputError:
-    return InputError(
+    return MissingColumnError(
         f"{origin} has no column {' or '.join(map(repr, missing))} (it has: "
         f"{', '.join(found)[:300] or 'nothing'}). Add it, or name the column that holds it under "
         f"[items.columns] or [events.columns] in ddrerank.toml."

@@ -1,0 +1,1 @@
+"""Exports that have their own shape. Each ends in ddrerank's columns."""
