@@ -14,29 +14,44 @@ from ddrerank.errors import (
 )
 from ddrerank.ranker import Ranker, personalized_search
 from ddrerank.serving.recording import Event
-from ddrerank.serving.results import Hit, Result
+from ddrerank.serving.results import Hit, HostBody, Result
 
 if TYPE_CHECKING:
+    from ddrerank.admin.attach import attach
+    from ddrerank.async_ranker import AsyncRanker
+    from ddrerank.evaluation.evaluate import evaluate
     from ddrerank.pipeline.build import build
+    from ddrerank.pipeline.item_changes import change_items
 
 __all__ = [
+    "AsyncRanker",
     "BuildRefusedError",
     "ConflictError",
     "DdrerankError",
     "Event",
     "Hit",
+    "HostBody",
     "InputError",
     "NotBuiltError",
     "Ranker",
     "Result",
     "SettingsError",
     "StoreError",
+    "attach",
     "build",
+    "change_items",
+    "evaluate",
     "personalized_search",
 ]
 
-# These load pandas, which a search backend should not pay for.
-_ON_DEMAND = {"build": "ddrerank.pipeline.build"}
+# Imported when first used, so that a search backend does not pay for pandas or asyncio.
+_ON_DEMAND = {
+    "AsyncRanker": "ddrerank.async_ranker",
+    "attach": "ddrerank.admin.attach",
+    "change_items": "ddrerank.pipeline.item_changes",
+    "evaluate": "ddrerank.evaluation.evaluate",
+    "build": "ddrerank.pipeline.build",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,10 +5,18 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as UnreadableVariableError
 
@@ -16,8 +24,10 @@ from ddrerank.errors import SettingsError
 
 CONFIG_FILE = "ddrerank.toml"
 PREFIX = "DDRERANK_"
+MAX_WINDOW = 10_000  # The engines' default limit on a rescore window.
 
 Seconds = Annotated[float, Field(gt=0, le=3_600)]
+Token = Annotated[SecretStr, Field(min_length=1)]
 Checked = TypeVar("Checked", bound=BaseModel)
 
 
@@ -31,19 +41,45 @@ class Source(Section):
     """Where items or events come from, and how to read them."""
 
     path: str | None = None
+    index: str | None = None
+    sql: str | None = None
+    url: SecretStr | None = None
     columns: dict[str, str] = {}
     encoding: str = "utf-8"
     time_zone: ZoneInfo = ZoneInfo("UTC")
     date_order: Literal["dmy", "mdy"] | None = None
 
+    @property
+    def is_given(self) -> bool:
+        return bool(self.path or self.index or self.sql)
+
+    @model_validator(mode="after")
+    def _from_one_place(self) -> Self:
+        if sum(map(bool, (self.path, self.index, self.sql))) > 1:
+            raise ValueError("give one of path, index and sql")
+        if self.sql and not self.url:
+            raise ValueError("sql needs url")
+        return self
+
 
 class ItemSource(Source):
+    format: Literal["table", "dictionary", "dbt"] = "table"
+    catalog: str | None = None
     list_columns: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    add_unknown: bool = False
 
 
 class EventSource(Source):
+    format: Literal["table", "dictionary", "ubi"] = "table"
     actions: dict[str, str] = {}
     exclude_users: list[str] = []
+
+
+class Schedule(Section):
+    cron: str = "0 2 * * *"
+    time_zone: ZoneInfo = ZoneInfo("UTC")
+    retries: int = Field(2, ge=0)
+    retry_seconds: float = Field(300, ge=0)
 
 
 class Settings(BaseSettings):
@@ -67,8 +103,11 @@ class Settings(BaseSettings):
 
     timeout: Seconds = 10
     profile_timeout: Seconds = 1
-    window: int = Field(100, ge=0, le=2_500)
-    count_up_to: int = Field(1_000, ge=1)
+    window: int = Field(60, ge=0, le=MAX_WINDOW)
+    count_up_to: int = Field(1_000, ge=1, lt=2**31)
+    host_strength: float = Field(0.5, ge=0, le=10)
+    search_token: Token | None = None
+    admin_tokens: dict[str, Token] = {}
 
     items: ItemSource = ItemSource()
     events: EventSource = EventSource()
@@ -85,6 +124,7 @@ class Settings(BaseSettings):
     replicas: int | None = Field(None, ge=0)
     keep_builds: int = Field(2, ge=2)
     retention_days: float = Field(730, gt=0)
+    schedule: Schedule = Schedule()
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -1,5 +1,8 @@
 """Every error that ddrerank raises on purpose. Messages name the cause and the remedy."""
 
+# The command's exit code for BuildRefusedError. Any other error gives 1.
+REFUSED_EXIT_CODE = 3
+
 
 class DdrerankError(Exception):
     """The base of the family."""

@@ -1,5 +1,7 @@
 """The stated limits on input, and the checks that enforce them."""
 
+from collections.abc import Iterable
+
 from ddrerank.errors import InputError
 
 MAX_QUERY_CHARACTERS = 500
@@ -30,6 +32,14 @@ def checked_id(what: str, value: object) -> str:
     if not 0 < len(text.encode()) <= MAX_ID_BYTES:
         raise InputError(f"{what} must hold 1 to {MAX_ID_BYTES} bytes of UTF-8.")
     return text
+
+
+def checked_ids(what: str, given: str | Iterable[str], most: int) -> list[str]:
+    """One id or several, as a list without repeats."""
+    ids = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if len(ids) > most:
+        raise InputError(f"{what} has {len(ids):,} items; the limit is {most:,}.")
+    return list(dict.fromkeys(checked_id(f"An item in {what}", item) for item in ids))
 
 
 def checked_count(what: str, value: object, most: int) -> int:

@@ -1,23 +1,27 @@
 """The interface that a search backend calls."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 from ddrerank import limits
+from ddrerank.admin.experiments import Experiments
+from ddrerank.admin.tuner import Tuner
 from ddrerank.config import PREFIX
 from ddrerank.errors import InputError
-from ddrerank.limits import checked_count, checked_id, checked_text
+from ddrerank.limits import checked_count, checked_id, checked_ids, checked_text
 from ddrerank.serving import recording
+from ddrerank.serving.backend import Backend
 from ddrerank.serving.clock import seconds
-from ddrerank.serving.ranking import Ranking, Request
+from ddrerank.serving.experiments import assign
+from ddrerank.serving.hosting import HostRequest
+from ddrerank.serving.ranking import Request
 from ddrerank.serving.recording import Event
-from ddrerank.serving.results import Result
-from ddrerank.serving.served import Watcher
-from ddrerank.serving.visitors import Visitors
+from ddrerank.serving.results import HostBody, Result
+from ddrerank.serving.served import Served
 from ddrerank.stores import open_store
 from ddrerank.text.filters import Filters
 
@@ -33,10 +37,7 @@ class Ranker:
     """
 
     def __init__(self, store: Any = None, name: str | None = None, **settings: Any) -> None:
-        self.store, self.settings = open_store(store, name=name, **settings)
-        self._watcher = Watcher(self.store, self.settings.profile_timeout)
-        self._visitors = Visitors(self.store.reader)
-        self._ranking = Ranking(self.store.reader, self._visitors, self.settings)
+        self.backend = Backend(*open_store(store, name=name, **settings))
 
     def search(
         self,
@@ -63,7 +64,7 @@ class Ranker:
         exclude: Sequence[str] = (),
     ) -> Result:
         """All items in this user's order, including those that they have used."""
-        excluded = _ids("exclude", exclude, limits.MAX_FILTER_VALUES)
+        excluded = checked_ids("exclude", exclude, limits.MAX_FILTER_VALUES)
         return self._for_user(user, _request(None, size, offset, filters, excluded, explain, at))
 
     def similar(
@@ -77,12 +78,34 @@ class Ranker:
         at: datetime | None = None,
     ) -> Result:
         """Other items, like the liked ones and unlike the disliked ones."""
-        likes = _ids("liked", liked, limits.MAX_SIMILAR_ITEMS)
-        dislikes = _ids("disliked", disliked, limits.MAX_SIMILAR_ITEMS)
+        likes = checked_ids("liked", liked, limits.MAX_SIMILAR_ITEMS)
+        dislikes = checked_ids("disliked", disliked, limits.MAX_SIMILAR_ITEMS)
         if not likes:
             raise InputError("similar needs at least one liked item.")
         request = _request(None, size, offset, filters, likes + dislikes, explain, at)
-        return self._watcher.using(lambda s: self._ranking.for_items(s, likes, dislikes, request))
+        ranking, watcher = self.backend.ranking, self.backend.watcher
+        return watcher.using(lambda served: ranking.for_items(served, likes, dislikes, request))
+
+    def personalize(
+        self,
+        user: str | None,
+        body: Mapping[str, Any],
+        id_field: str,
+        parent_field: str | None = None,
+        at: datetime | None = None,
+    ) -> HostBody:
+        """A copy of a request for another index, with the same matches in this user's order.
+
+        If that cannot be done safely or in time, the copy is unchanged and `reason` says why.
+        A body with `search_after` needs `at`, and raises instead.
+        """
+        if not isinstance(body, Mapping):
+            raise InputError(f"body must be a dict, not {type(body).__name__}.")
+        parent = None if parent_field is None else checked_id("parent_field", parent_field)
+        request = HostRequest(
+            _user(user), body, checked_id("id_field", id_field), parent, seconds(at)
+        )
+        return self.backend.hosting.personalize(request)
 
     def record(
         self,
@@ -101,17 +124,29 @@ class Ranker:
 
     def record_many(self, events: Sequence[Event]) -> None:
         """As `record`, in one round of requests. If one event is invalid, none is kept."""
-        for user in recording.record(self.store, self._watcher.current().manifest, events):
-            self._visitors.evict(user)
+        manifest = self.backend.watcher.current().manifest
+        for user in recording.record(self.backend.store, manifest, events):
+            self.backend.visitors.evict(user)
 
     def forget(self, user: str) -> None:
         """Erase the user's history, for good. Their later events start a new one."""
         user = checked_id("user", user)
-        recording.erase(self.store, self._watcher.refresh().manifest, user)
-        self._visitors.evict(user)
+        self.backend.shown.flush()
+        recording.erase(self.backend.store, self.backend.watcher.refresh().manifest, user)
+        self.backend.visitors.evict(user)
+
+    @cached_property
+    def weights(self) -> Tuner:
+        """Show and change the weights, field boosts, synonyms and house rules."""
+        return Tuner(self.backend)
+
+    @cached_property
+    def experiments(self) -> Experiments:
+        return Experiments(self.backend)
 
     def close(self) -> None:
-        self.store.close()
+        self.backend.shown.flush()
+        self.backend.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -120,8 +155,15 @@ class Ranker:
         self.close()
 
     def _for_user(self, user: str | None, request: Request) -> Result:
-        known = None if user is None else checked_id("user", user)
-        return self._watcher.using(lambda s: self._ranking.for_user(s, known, request, s.weights))
+        def ranked(served: Served) -> Result:
+            assigned = assign(served, _user(user))
+            result = self.backend.ranking.for_user(served, assigned, request)
+            if assigned.variant:
+                shown = [hit.id for hit in result.hits]
+                self.backend.shown.add(served, assigned, shown, request.at, request.offset)
+            return result
+
+        return self.backend.watcher.using(ranked)
 
 
 def personalized_search(user: str | None, query: str, **options: Any) -> Result:
@@ -133,6 +175,10 @@ def personalized_search(user: str | None, query: str, **options: Any) -> Result:
 @lru_cache(maxsize=8)
 def _kept_ranker(*_chosen_by: object) -> Ranker:
     return Ranker()
+
+
+def _user(user: str | None) -> str | None:
+    return None if user is None else checked_id("user", user)
 
 
 def _request(
@@ -147,10 +193,3 @@ def _request(
     size = checked_count("size", size, limits.MAX_PAGE_SIZE)
     offset = checked_count("offset", offset, limits.MAX_OFFSET)
     return Request(query, size, offset, filters, exclude, explain, seconds(at))
-
-
-def _ids(what: str, given: str | Sequence[str], most: int) -> list[str]:
-    ids = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if len(ids) > most:
-        raise InputError(f"{what} has {len(ids):,} items; the limit is {most:,}.")
-    return list(dict.fromkeys(checked_id(f"An item in {what}", item) for item in ids))

@@ -1,13 +1,14 @@
 """The `ddrerank` command. Results go to standard output; progress and errors to standard error."""
 
+import gc
 import logging
 import sys
 
 import typer
 
-from ddrerank.cli import building, searching
+from ddrerank.cli import building, evaluating, operating, searching, tuning
 from ddrerank.cli.output import print_line
-from ddrerank.errors import DdrerankError
+from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
 
 app = typer.Typer(
     help="Personalised search for data dictionaries.",
@@ -16,15 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (building, searching):
+for commands in (building, searching, evaluating, tuning, operating):
     app.add_typer(commands.app)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # A build makes millions of small objects, and hardly any cycles.
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("ddrerank").setLevel(logging.INFO)
     try:
         app(prog_name="ddrerank")
     except DdrerankError as error:
         print_line(f"Error: {error}", error=True)
-        sys.exit(1)
+        sys.exit(REFUSED_EXIT_CODE if isinstance(error, BuildRefusedError) else 1)

@@ -1,26 +1,29 @@
 """The commands that build. They import the pipeline late, so that the others start quickly."""
 
+import signal
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ddrerank import extras
 from ddrerank.cli import options as opt
+from ddrerank.cli.operating import serve
 from ddrerank.cli.output import print_json, print_line, print_table
-from ddrerank.ranker import Ranker
+from ddrerank.errors import InputError
 
 if TYPE_CHECKING:
     from ddrerank.pipeline.summary import Summary
 
 app = typer.Typer()
 
-DEMO_NAME = "demo"
-_DEMO_QUERY = "party"
-
 
 @app.command()
 def build(
     items: opt.Items = None,
     events: opt.Events = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Publish even if it looks broken.")
+    ] = False,
     device: opt.Device = None,
     store: opt.Store = None,
     name: opt.Name = None,
@@ -29,29 +32,54 @@ def build(
     """Learn from items and events, fit the weights, and publish."""
     from ddrerank.pipeline.build import build as run
 
-    summary = run(items, events, store, name, device=device)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it clears up as on Ctrl-C.
+    summary = run(items, events, store, name, force=force, device=device)
     print_json(summary) if as_json else print_summary(summary)
+
+
+@app.command("items")
+def change_items(
+    put: Annotated[str | None, typer.Option(help="A file of new and changed items.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(help="The id of an item to remove.")] = None,
+    store: opt.Store = None,
+    name: opt.Name = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Add, change and remove items between builds."""
+    from ddrerank.pipeline.item_changes import change_items as run
+
+    if not (put or remove):
+        raise InputError("Give --put FILE or --remove ID.")
+    done = run(put, remove or (), store, name)
+    text = f"Added {done.added:,}, changed {done.changed:,} and removed {done.removed:,} items."
+    print_json(done) if as_json else print_line(text)
 
 
 @app.command()
 def demo(
+    console: Annotated[bool, typer.Option("--console", help="Then serve the console.")] = False,
+    port: opt.Port = opt.DEFAULT_PORT,
     store: opt.Store = None,
-    name: Annotated[str, typer.Option(help="The demo catalog's name.")] = DEMO_NAME,
+    name: Annotated[
+        str | None, typer.Option(show_default="ddrerank, or demo if that is taken")
+    ] = None,
     as_json: opt.AsJson = False,
 ) -> None:
     """Build a made-up bank's dictionary, and show two people's results for `party`."""
-    from ddrerank.pipeline.demo import SHOWN_USERS, bank
-    from ddrerank.pipeline.build import build as run
+    from ddrerank.pipeline.demo import QUERY, build_demo, compared
 
-    summary = run(*bank(), store, name)
-    with Ranker(store, name) as ranker:
-        results = {user: ranker.search(user, _DEMO_QUERY, size=5) for user in SHOWN_USERS}
-    ids = {who: [hit.id for hit in result.hits] for who, result in results.items()}
+    if console:
+        extras.require("server", "The console")
+    name, summary = build_demo(store, name)
+    columns = compared(store, name)
     if as_json:
-        return print_json(ids)
-    print_line(f"{summary.items:,} items, {summary.events_used:,} events.")
-    print_table([("", *ids), *zip(range(1, 6), *ids.values(), strict=True)])
-    return None
+        print_json(columns)
+    else:
+        print_line(f"Searching {summary.items:,} items for '{QUERY}':")
+        rows = enumerate(zip(*columns.values(), strict=True), 1)
+        print_table([("", *columns), *((rank, *row) for rank, row in rows)])
+    if console:
+        serve(port=port, store=store, name=name)
 
 
 def print_summary(summary: "Summary") -> None:

@@ -23,6 +23,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Items = Annotated[str | None, typer.Option(help="A file, folder or glob of items.")]
 Events = Annotated[str | None, typer.Option(help="A file, folder or glob of events.")]
 Device = Annotated[str | None, typer.Option(metavar="auto|cpu|cuda", help="Where models train.")]
+DEFAULT_PORT = 8421
+Port = Annotated[int, typer.Option(min=0, max=65_535)]
 Size = Annotated[int, typer.Option(help="How many hits to show.")]
 Offset = Annotated[int, typer.Option(help="How many hits to skip.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Show what each score is made of.")]

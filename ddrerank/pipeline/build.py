@@ -3,19 +3,25 @@
 import logging
 import secrets
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
+from ddrerank.admin.status import Job, note_job
 from ddrerank.blend.manifest import Manifest
 from ddrerank.config import Settings
-from ddrerank.errors import ConflictError, StoreError
+from ddrerank.errors import ConflictError, DdrerankError
 from ddrerank.models import blended_models
-from ddrerank.pipeline.inputs import Given, Inputs, read_sources, with_journal
-from ddrerank.pipeline.learning import Draft, Learner
+from ddrerank.pipeline.checks import check_quality, check_size
+from ddrerank.pipeline.inputs import Given, read_sources
+from ddrerank.pipeline.journalled import Inputs, with_journal
+from ddrerank.pipeline.learning import Learner
+from ddrerank.pipeline.publishing import discarded_on_failure, publish
 from ddrerank.pipeline.summary import Summary, summarise
 from ddrerank.stores import open_store
-from ddrerank.stores.base import Store, overtaken
-from ddrerank.types import DAY
+from ddrerank.stores.base import Store
+from ddrerank.types import Json
 
 _SECRET_DOCUMENT = "secret"
 
@@ -27,36 +33,77 @@ def build(
     events: Given = None,
     store: Any = None,
     name: str | None = None,
+    *,
+    force: bool = False,
     **settings: Any,
 ) -> Summary:
     """Learn from the items and events, each a path or a DataFrame, and serve the result.
 
-    What is not given comes from the settings. If this raises, the served build is as it was.
+    What is not given comes from the settings. `force` publishes a build that looks broken. If this
+    raises, the served build is as it was.
     """
     opened, loaded = open_store(store, name=name, **settings)
     with closing(opened):
-        return _build(opened, loaded, items, events)
+        return build_into(opened, loaded, items, events, force=force)
 
 
-def _build(store: Store, settings: Settings, items: Given, events: Given) -> Summary:
-    started = time.monotonic()
+def build_into(
+    store: Store,
+    settings: Settings,
+    items: Given,
+    events: Given,
+    *,
+    force: bool = False,
+    is_demo: bool = False,
+) -> Summary:
     blended_models(settings)  # A mistake in the settings shows before any work is done.
-    served = store.builds.served()
-    catalog, exported = read_sources(items, events, settings)
+    job, served = Job(started=time.time()), store.builds.served()
+    if served:  # Until there is a build, a failure leaves no trace in the store.
+        note_job(store, job)
+    try:
+        inputs, secret = _read(store, settings, served, items, events)
+        yardstick = None if force or not served or served.is_demo else served
+        facts = {"previous": served.build if served else None, "secret": secret, "is_demo": is_demo}
+        manifest = _build(store, settings, inputs, yardstick, facts)
+    except BaseException as error:
+        if served:
+            message = str(error) if isinstance(error, DdrerankError) else repr(error)
+            note_job(store, replace(job, state="failed", ended=time.time(), message=message))
+        raise
+    ended, quality = time.time(), manifest.quality.model_dump() if manifest.quality else None
+    note_job(store, Job(job.started, "published", ended, "", manifest.build, quality))
+    return summarise(manifest, inputs, ended - job.started)
+
+
+def _read(
+    store: Store, settings: Settings, served: Manifest | None, items: Given, events: Given
+) -> tuple[Inputs, str]:
+    catalog, exported = read_sources(items, events, settings, store)
     store.builds.prepare()
     secret = _secret(store, served)
-    inputs = with_journal(catalog, exported, store.journal, secret, settings)
-    del exported
-    _log.info("Indexing %s items", f"{len(catalog):,}")
-    draft = Learner(inputs.data, settings).draft(
-        inputs.data,
-        previous=served and served.build,
-        secret=secret,
-        vectors=store.builds.vector_dialect(),
-    )
-    _log.info("Writing build %s", draft.manifest.build)
-    _publish(store, draft, inputs, settings)
-    return summarise(draft.manifest, inputs, time.monotonic() - started)
+    return with_journal(catalog, exported, store.journal, secret, settings), secret
+
+
+def _build(
+    store: Store, settings: Settings, inputs: Inputs, yardstick: Manifest | None, facts: Json
+) -> Manifest:
+    """`yardstick` is the build that this one must not fall far short of."""
+    if yardstick:
+        check_size(yardstick, len(inputs.data.catalog), inputs.on_known_items)
+    _log.info("Indexing %s items", f"{len(inputs.data.catalog):,}")
+    learner, vectors = Learner(inputs.data, settings), store.builds.vector_dialect()
+    draft = learner.draft(inputs.data, vectors=vectors, exported=inputs.on_known_items, **facts)
+    with discarded_on_failure(store, draft.manifest), ThreadPoolExecutor(1) as background:
+        _log.info("Writing build %s", draft.manifest.build)
+        store.builds.begin(draft.manifest, draft.items())
+        settled = background.submit(store.builds.settle, draft.manifest)
+        draft = learner.fitted(draft)
+        if yardstick:
+            check_quality(yardstick, draft, learner, store.reader, settings.events.exclude_users)
+        store.builds.finish(draft.manifest, draft.users(inputs.absorbed, inputs.erasures))
+        settled.result()
+        publish(store, draft.manifest, inputs.erasures, settings.keep_builds)
+    return draft.manifest
 
 
 def _secret(store: Store, served: Manifest | None) -> str:
@@ -65,43 +112,3 @@ def _secret(store: Store, served: Manifest | None) -> str:
         made = served.secret if served else secrets.token_hex(16)
         store.documents.swap(_SECRET_DOCUMENT, {"key": made}, None)
     return str((store.documents.get(_SECRET_DOCUMENT)[0] or {})["key"])
-
-
-def _publish(store: Store, draft: Draft, inputs: Inputs, settings: Settings) -> None:
-    manifest, builds = draft.manifest, store.builds
-    try:
-        builds.write(manifest, draft.items(), draft.users(inputs.absorbed, inputs.erasures))
-        erased_meanwhile = store.journal.erasures().items() - inputs.erasures.items()
-        builds.drop_users([handle for handle, _ in erased_meanwhile])
-        # Any other build under way now started from the same one, and can no longer publish.
-        stored = builds.stored()
-        builds.publish(manifest.build, instead_of=manifest.previous)
-    except BaseException as error:
-        served = _discard(store, manifest)
-        if isinstance(error, StoreError) and served != manifest.previous:
-            raise overtaken() from None
-        raise
-    try:
-        for unwanted in stored.keys() - _lineage(manifest.build, stored, settings.keep_builds):
-            builds.drop(unwanted)
-        store.journal.expire(manifest.built_at - settings.retention_days * DAY)
-    except StoreError as error:
-        _log.warning("Published, but the next build must finish the tidying. %s", error)
-
-
-def _discard(store: Store, manifest: Manifest) -> str | None:
-    """Drop a build that failed, unless it got as far as being served. Returns the served one."""
-    try:
-        served = store.builds.served()
-        if not served or manifest.build not in (served.build, served.previous):
-            store.builds.drop(manifest.build)
-    except StoreError:  # The next build clears it.
-        return manifest.previous
-    return served.build if served else None
-
-
-def _lineage(build: str, stored: dict[str, Manifest | None], count: int) -> list[str]:
-    kept = [build]
-    while len(kept) < count and (manifest := stored.get(kept[-1])) and manifest.previous:
-        kept.append(manifest.previous)
-    return kept

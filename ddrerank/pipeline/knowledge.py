@@ -1,25 +1,21 @@
 """What the models and statistics say of each item and user, in the forms that stores keep."""
 
-import math
-from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
-import orjson
 from scipy import sparse
 
-from ddrerank.blend.items import Card, ItemRecord, ItemTable, quantised
-from ddrerank.blend.profile import KEPT_ITEMS, RECENT_ITEMS, Profile, Use, worth, worth_keeping
+from ddrerank.blend.interests import RECENT_ITEMS, Use, recent_interests
+from ddrerank.blend.items import Card, ItemRecord, ItemTable, encoded, quantised
+from ddrerank.blend.profile import KEPT_ITEMS, Profile, worth, worth_keeping
 from ddrerank.blend.signals import STATISTICS, Form, Signal
 from ddrerank.data.log import Dataset, Log
 from ddrerank.models.base import Learned, Model
 from ddrerank.models.linalg import largest_per_row, unit_rows
-from ddrerank.pipeline.indexed import IndexedCatalog
-from ddrerank.text.tagger import name_length
+from ddrerank.pipeline.indexed import IndexedCatalog, item_records
 from ddrerank.types import Floats, Ints
 
-_NEIGHBOURS_PER_CARD = 10
 _PICKS_PER_USER = 50
 _CACHED_CARDS = 50_000
 
@@ -49,44 +45,41 @@ class Knowledge:
         return ItemTable(self.tags, self._catalog.created, statistics, self.vectors)
 
     def records(self, statistics: Floats) -> Iterator[ItemRecord]:
-        length_of = cache(name_length)
-        created = [None if math.isnan(time) else time for time in self._catalog.created.tolist()]
         values = statistics.astype(float).round(3).tolist()
-        for row, source in enumerate(self._catalog.records()):
-            yield ItemRecord(
-                id=source["item_id"],
-                source=orjson.dumps(source),
-                tags=self._indexed.tags[row],
-                name_length=length_of(source["name"]),
-                created=created[row],
-                statistics={name: x for name, x in zip(STATISTICS, values[row], strict=True) if x},
-                card=self._card(row),
-            )
+        named = ({name: x for name, x in zip(STATISTICS, row, strict=True) if x} for row in values)
+        cards = map(self._card, range(len(values)))
+        return item_records(self._catalog, self._indexed, zip(named, cards, strict=True))
 
     def profile(self, user: int, log: Log, events: Ints) -> Profile:
         """The profile that follows from these events of this user."""
         uses, rows = self._uses(log, events)
-        vectors = {name: _encoded(each[user]) for name, each in self._user_vectors.items()}
+        cards = {use.item: self.card(rows[use.item]) for use in uses[:RECENT_ITEMS]}
         return Profile(
             uses=uses,
-            cards={use.item: self.card(rows[use.item]) for use in uses[:RECENT_ITEMS]},
-            vectors=vectors,
-            picks={name: self._entries(each, user) for name, each in self._picks.items()},
+            interests=recent_interests(uses, cards, self.signals),
+            vectors={name: encoded(each[user]) for name, each in self._user_vectors.items()},
+            # A model with one row of picks has the same for everyone.
+            picks={name: self._entries(m, user % m.shape[0]) for name, m in self._picks.items()},
         )
 
     def _adopt(self, name: str, model: Model, learned: Learned) -> None:
         start = self.vectors.shape[1]
-        if learned.item_vectors is not None:
+        if learned.neighbours is not None:
+            self._neighbours[name] = largest_per_row(learned.neighbours, model.stored_neighbours)
+        elif learned.item_vectors is not None:
             self.vectors = np.hstack([self.vectors, quantised(unit_rows(learned.item_vectors))])
             if not model.live:
                 self._user_vectors[name] = quantised(unit_rows(learned.user_vectors))
-        if learned.picks is not None:
-            self._picks[name] = largest_per_row(learned.picks, _PICKS_PER_USER)
-        if learned.neighbours is not None:
-            self._neighbours[name] = largest_per_row(learned.neighbours, _NEIGHBOURS_PER_CARD)
+        else:
+            picks = (
+                sparse.csr_array(np.array([learned.item_scores]))
+                if learned.picks is None
+                else learned.picks
+            )
+            self._picks[name] = largest_per_row(picks, _PICKS_PER_USER)
         signal = Signal(
             name=name,
-            form=Form.ITEMS if learned.item_vectors is None else Form.VECTOR,
+            form=Form.VECTOR if self.vectors.shape[1] > start else Form.ITEMS,
             default=model.default_weight,
             meaning=model.meaning,
             live=model.live,
@@ -105,13 +98,16 @@ class Knowledge:
             np.argsort(-worth(times, last), kind="stable")[:KEPT_ITEMS],
         )
         columns = zip(*(column[likely].tolist() for column in (rows, times, last)), strict=True)
-        uses = {row: Use(self._ids[row], self._indexed.homes[row], *rest) for row, *rest in columns}
+        homes, sketches = self._indexed.homes, self._indexed.sketches
+        uses = {
+            row: Use(self._ids[row], homes[row], sketches[row], *rest) for row, *rest in columns
+        }
         return worth_keeping(uses.values()), {use.item: row for row, use in uses.items()}
 
     def _card(self, row: int) -> Card:
         near = {name: self._entries(matrix, row) for name, matrix in self._neighbours.items()}
         neighbours = {name: entries for name, entries in near.items() if entries}
-        return Card(*self._indexed.traits(row), neighbours, _encoded(self.vectors[row]))
+        return Card(*self._indexed.traits(row), neighbours, encoded(self.vectors[row]))
 
     def _entries(self, matrix: sparse.csr_array, row: int) -> dict[str, float]:
         start, end = matrix.indptr[row : row + 2].tolist()
@@ -121,7 +117,3 @@ class Knowledge:
             matrix.indices[start:end].tolist(), matrix.data[start:end].tolist(), strict=True
         )
         return {self._ids[column]: round(value, 3) for column, value in entries if value > 0.001}
-
-
-def _encoded(vector: np.ndarray) -> str:
-    return b64encode(vector.tobytes()).decode()

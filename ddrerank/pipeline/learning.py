@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
 from ddrerank.blend.fit import MIN_CASES, fit_weights
 from ddrerank.blend.items import ItemRecord
@@ -17,11 +19,12 @@ from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
 from ddrerank.data.log import Dataset
 from ddrerank.models import blended_models
-from ddrerank.models.base import Learned, Run
+from ddrerank.models.base import Learned, Model, Run
 from ddrerank.models.device import Device
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.knowledge import Knowledge
-from ddrerank.pipeline.replay import PastSearch, Replay, past_searches
+from ddrerank.pipeline.past_searches import PastSearch, past_searches
+from ddrerank.pipeline.replay import Replay
 from ddrerank.pipeline.statistics import item_statistics
 from ddrerank.stores.base import UserRecord
 
@@ -29,31 +32,43 @@ _log = logging.getLogger(__name__)
 
 
 def training_run(settings: Settings) -> Run:
-    return Run(settings.seed, Device.chosen(settings.device), Path(settings.cache).expanduser())
+    cache = Path(settings.cache).expanduser()
+    state = cache / "state" / f"{settings.name}-{xxh3_64_hexdigest(settings.store.encode())}"
+    return Run(settings.seed, Device.chosen(settings.device), cache, state)
 
 
 class Learner:
     """Learns from any log over one catalog, and works out only once what needs no events."""
 
-    def __init__(self, data: Dataset, settings: Settings) -> None:
-        self._settings, self._models = settings, blended_models(settings)
-        self._run = training_run(settings)
+    def __init__(
+        self,
+        data: Dataset,
+        settings: Settings,
+        models: Mapping[str, Model] | None = None,
+        run: Run | None = None,
+    ) -> None:
+        """`models`, by signal, and `run` default to those of the settings."""
+        self._settings, self._models = settings, models or blended_models(settings)
+        self._run = run or training_run(settings)
         self._indexed = IndexedCatalog(data.catalog, settings.language)
         self._timeless: dict[str, Learned] = {}
 
-    def knowledge(self, data: Dataset) -> Knowledge:
-        learned = dict(self._timeless)
+    def knowledge(self, data: Dataset, trained: Mapping[str, Learned] | None = None) -> Knowledge:
+        """`trained` holds, by signal, what has been learned from this same data already."""
+        learned = {**self._timeless, **(trained or {})}
         for name, model in self._models.items():
             if name not in learned:
                 learned[name] = model.train(data, self._run)
-                if not model.reads_events:
-                    self._timeless[name] = learned[name]
+            if not model.reads_events:
+                self._timeless[name] = learned[name]
         return Knowledge(data, self._indexed, self._models, learned)
 
-    def draft(self, data: Dataset, **placement: Any) -> "Draft":
-        """`placement` holds the manifest's fields that depend on the store."""
+    def draft(
+        self, data: Dataset, trained: Mapping[str, Learned] | None = None, **placement: Any
+    ) -> "Draft":
+        """With the default weights. `placement` holds the manifest's other fields."""
         _log.info("Training %s", ", ".join(self._models))
-        knowledge, now = self.knowledge(data), time.time()
+        knowledge, now = self.knowledge(data, trained), time.time()
         manifest = Manifest(
             build=f"{time.strftime('%Y%m%dt%H%M%S', time.gmtime(now))}-{secrets.token_hex(3)}",
             built_at=now,
@@ -68,10 +83,15 @@ class Learner:
             model_signals=knowledge.signals,
             **placement,
         )
-        searches = past_searches(data, self._settings.seed)
+        return Draft(data, knowledge, manifest)
+
+    def fitted(self, draft: "Draft") -> "Draft":
+        searches = past_searches(draft.data, self._settings.seed)
+        if len(searches) < MIN_CASES:
+            return draft
         _log.info("Fitting the weights on %s past searches", f"{len(searches):,}")
-        cases = self.cases(data, manifest, searches) if len(searches) >= MIN_CASES else []
-        return Draft(data, knowledge, _fitted(manifest, cases), cases)
+        cases = self.cases(draft.data, draft.manifest, searches)
+        return replace(draft, manifest=_fitted(draft.manifest, cases), cases=cases)
 
     def cases(
         self, data: Dataset, manifest: Manifest, searches: Sequence[PastSearch]
@@ -87,7 +107,7 @@ class Draft:
     data: Dataset
     knowledge: Knowledge
     manifest: Manifest
-    cases: list[Case]
+    cases: Sequence[Case] = ()
 
     def items(self) -> Iterator[ItemRecord]:
         return self.knowledge.records(item_statistics(self.data, self.manifest.clock))
@@ -113,9 +133,7 @@ def _fitted(manifest: Manifest, cases: Sequence[Case]) -> Manifest:
     if len(cases) - len(held_out) < MIN_CASES or not held_out:
         return manifest
     training = Cases([case for case in cases if not case.held_out])
-    manifest = manifest.model_copy(
-        update={"fitted": fit_weights(training, manifest.signals.values())}
-    )
+    manifest = manifest.model_copy(update={"fitted": fit_weights(training, manifest)})
     tested, weights = Cases(held_out), Tuning().weights(manifest)
     quality = Quality(
         searches=len(held_out),

@@ -7,7 +7,6 @@ from ddrerank.data.log import Dataset
 from ddrerank.types import DAY, Floats
 
 _POPULARITY_HALF_LIFE = 180 * DAY
-_FRESHNESS_HALF_LIFE = 14 * DAY
 # However often one account opens an item, it counts as at most this many people.
 _MOST_VOTES = 3.0
 # An account that opens more items than this many typical users has its votes scaled down.
@@ -23,11 +22,9 @@ def item_statistics(data: Dataset, clock: float) -> Floats:
     siblings = np.bincount(group, ~(catalog.created > clock))
     votes_per_sibling = np.bincount(group, votes) / (siblings + 1)
     votes_per_sibling[0] = 0  # Items without a parent.
-    age = np.maximum(clock - catalog.created, 0)
     columns = {
         "popularity": np.log1p(4 * votes),
         "parent_popularity": np.log1p(10 * votes_per_sibling)[group],
-        "freshness": np.nan_to_num(np.exp2(-age / _FRESHNESS_HALF_LIFE)),
     }
     values = np.column_stack([columns[name] for name in STATISTICS]).round(3)
     # The engine stores no zeros, and skips the items that have none.

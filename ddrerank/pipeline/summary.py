@@ -7,10 +7,10 @@ import numpy as np
 from ddrerank.blend.manifest import Manifest, Quality
 from ddrerank.blend.tuning import Tuning
 from ddrerank.data.log import Log
-from ddrerank.pipeline.inputs import Inputs
+from ddrerank.pipeline.journalled import Inputs
 
-# An account is an outlier if it has this many times the events of the 90th percentile of the others.
-_OUTLIER_FACTOR = 20
+# An outlier has this many times the events of the account at the 90th percentile.
+_OUTLIER_FACTOR = 30
 _OUTLIER_MIN_EVENTS = 500
 _OUTLIERS_NAMED = 10
 

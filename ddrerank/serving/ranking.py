@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ddrerank.blend.explanation import explain
+from ddrerank.blend.interests import interests_in
 from ddrerank.blend.profile import Profile
-from ddrerank.blend.taste import Taste, taste_for_items
-from ddrerank.config import Settings
+from ddrerank.blend.taste import Taste, taste_for
+from ddrerank.config import MAX_WINDOW, Settings
 from ddrerank.errors import InputError, StoreError
 from ddrerank.query.plan import Page, Plan, Unchanged
+from ddrerank.serving.experiments import Assignment
 from ddrerank.serving.results import Hit, Result
 from ddrerank.serving.served import Served
 from ddrerank.serving.visitors import Outlook, Visitors
@@ -20,13 +22,10 @@ from ddrerank.text.filters import Filters, filter_conditions
 from ddrerank.text.query import Matching, Points, TextQuery
 from ddrerank.text.tags import item_tag
 
-ANONYMOUS = "no user was given"
-NO_HISTORY = "the user has no history"
-
 # Without a query to narrow them, more candidates are close to the best.
 _WIDER_WITHOUT_QUERY = 4
 # What `similar` gives each model. It ignores the tuned weights, which are about people.
-_LIKENESS = {"words": 2.0, "neighbours": 0.3, "content": 4.0, "item2vec": 4.0, "item_knn": 0.3}
+_LIKENESS = {"words": 0.7, "neighbours": 0.3, "content": 4.0, "item2vec": 0.8, "item_knn": 0.3}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,18 +43,17 @@ class Ranking:
     def __init__(self, reader: Reader, visitors: Visitors, settings: Settings) -> None:
         self._reader, self._visitors, self._settings = reader, visitors, settings
 
-    def for_user(
-        self, served: Served, user: str | None, request: Request, weights: Mapping[str, float]
-    ) -> Result:
-        search = _Search(served, request, self._reader, self._settings)
+    def for_user(self, served: Served, assigned: Assignment, request: Request) -> Result:
+        search = _Search(served, request, assigned, self._reader, self._settings)
+        user, weights = assigned.user, assigned.weights
         if user is None:
-            return search.first_found(_impersonal(served, weights), ANONYMOUS)
+            return search.first_found(impersonal(served, weights))
         ruled_out = None
         if cached := self._visitors.cached(served.manifest, user):
             # One request, which finds nothing if the cached profile is out of date.
             with suppress(StoreError):
                 outlook = cached.outlook(request.at, weights)
-                result = search.run(outlook, _reason(outlook), Matching.EXACT, cached.unchanged)
+                result = search.run(outlook, Matching.EXACT, cached.unchanged)
                 if result.total:
                     return result
                 ruled_out = cached
@@ -64,9 +62,10 @@ class Ranking:
                 visitor = self._visitors.current(served.manifest, user)
         except StoreError as error:
             self._visitors.evict(user)
-            return search.first_found(_impersonal(served, weights), unreadable(error))
+            result = search.first_found(impersonal(served, weights))
+            return replace(result, reason=f"the profile could not be read: {error}")
         outlook = visitor.outlook(request.at, weights)
-        return search.first_found(outlook, _reason(outlook), skip_exact=visitor is ruled_out)
+        return search.first_found(outlook, skip_exact=visitor is ruled_out)
 
     def for_items(
         self, served: Served, liked: Sequence[str], disliked: Sequence[str], request: Request
@@ -77,24 +76,26 @@ class Ranking:
             raise InputError(f"Unknown item {item!r}. Give an item_id of the served build.")
         attention = [(cards[item], 1 / len(liked)) for item in liked]
         attention += [(cards[item], -1 / max(len(liked), len(disliked))) for item in disliked]
-        taste = taste_for_items(attention, served.manifest)
+        taste = taste_for(interests_in(attention, served.manifest.model_signals))
         outlook = Outlook.of(taste, _LIKENESS, served.manifest, Profile())
-        search = _Search(served, request, self._reader, self._settings)
-        return search.first_found(outlook, "similar items are the same for everyone")
+        anyone = Assignment(None, None, _LIKENESS)
+        result = _Search(served, request, anyone, self._reader, self._settings).first_found(outlook)
+        return replace(result, reason="similar items are the same for everyone")
 
 
 class _Search:
     """One call's request, which may take several plans to answer."""
 
     def __init__(
-        self, served: Served, request: Request, reader: Reader, settings: Settings
+        self,
+        served: Served,
+        request: Request,
+        assigned: Assignment,
+        reader: Reader,
+        settings: Settings,
     ) -> None:
-        self._served, self._request, self._reader, self._settings = (
-            served,
-            request,
-            reader,
-            settings,
-        )
+        self._served, self._request, self._assigned = served, request, assigned
+        self._reader, self._settings = reader, settings
         self._allowed = filter_conditions(request.filters, served.manifest.columns)
         if request.exclude:
             self._allowed.append(Not(any_of(*map(item_tag, request.exclude))))
@@ -103,22 +104,16 @@ class _Search:
             language, synonyms = served.manifest.language, served.tuning.phrases
             self._query = TextQuery(request.query, language=language, synonyms=synonyms)
 
-    def first_found(
-        self, outlook: Outlook, reason: str | None, *, skip_exact: bool = False
-    ) -> Result:
+    def first_found(self, outlook: Outlook, *, skip_exact: bool = False) -> Result:
         """Match more and more loosely, until something is found."""
         for matching in self._matchings(skip_exact):
-            result = self.run(outlook, reason, matching)
+            result = self.run(outlook, matching)
             if result.total:
                 break
         return result
 
     def run(
-        self,
-        outlook: Outlook,
-        reason: str | None,
-        matching: Matching,
-        unchanged: Unchanged | None = None,
+        self, outlook: Outlook, matching: Matching, unchanged: Unchanged | None = None
     ) -> Result:
         query, request = self._query, self._request
         required: list[Condition] = []
@@ -135,7 +130,7 @@ class _Search:
             offset=request.offset,
             until=request.at,
             unchanged=unchanged,
-            window=self._settings.window * (1 if query else _WIDER_WITHOUT_QUERY),
+            window=self._window(outlook),
             count_up_to=max(self._settings.count_up_to, request.offset + request.size + 1),
         )
         has_no_words = query is not None and not query
@@ -144,7 +139,15 @@ class _Search:
         )
         hits = self._hits(page, plan, outlook)
         found_by = matching.value if query and page.total else None
-        return Result(hits, page.total, page.total_is_exact, reason is None, reason, found_by)
+        reason, variant = why_not_personal(self._assigned, outlook), self._assigned.variant
+        return Result(hits, page.total, page.total_is_exact, not reason, reason, found_by, variant)
+
+    def _window(self, outlook: Outlook) -> int:
+        # The first phase cannot read vectors, so the more they weigh, the less sure it is.
+        width = (1 + outlook.boosts.vector_weight) ** 2 * (
+            1 if self._query else _WIDER_WITHOUT_QUERY
+        )
+        return min(round(self._settings.window * width), MAX_WINDOW)
 
     def _matchings(self, skip_exact: bool) -> Iterator[Matching]:
         if not (self._query and skip_exact):
@@ -156,7 +159,7 @@ class _Search:
         why = {}
         if self._request.explain:
             manifest, tuning = self._served.manifest, self._served.tuning
-            records = self._reader.items(manifest, [source["item_id"] for source, _ in page.hits])
+            records = self._reader.items(manifest, page.ids)
             synonyms = self._query.synonyms if self._query else {}
             why = explain(
                 records, plan.points, outlook.taste, outlook.weights, tuning, manifest, synonyms
@@ -166,13 +169,13 @@ class _Search:
         ]
 
 
-def unreadable(error: StoreError) -> str:
-    return f"the profile could not be read: {error}"
+def why_not_personal(assigned: Assignment, outlook: Outlook) -> str | None:
+    if assigned.user is None:
+        return (
+            "the user's arm of the experiment has none" if assigned.asker else "no user was given"
+        )
+    return None if outlook.profile.uses else "the user has no history"
 
 
-def _reason(outlook: Outlook) -> str | None:
-    return None if outlook.profile.uses else NO_HISTORY
-
-
-def _impersonal(served: Served, weights: Mapping[str, float]) -> Outlook:
+def impersonal(served: Served, weights: Mapping[str, float]) -> Outlook:
     return Outlook.of(Taste(), weights, served.manifest, Profile())

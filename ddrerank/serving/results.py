@@ -23,3 +23,11 @@ class Result:
     reason: str | None  # Why the result is not personalised.
     matching: str | None = None  # For a search: "exact", "prefix" or "fuzzy".
     variant: str | None = None  # While an experiment runs: "control" or "variant".
+
+
+class HostBody(Json):
+    """A request body, which also says whether it was personalised."""
+
+    def __init__(self, body: Json, reason: str | None, variant: str | None = None) -> None:
+        super().__init__(body)
+        self.personalized, self.reason, self.variant = reason is None, reason, variant

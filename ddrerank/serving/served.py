@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,9 +12,11 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Tuning
 from ddrerank.errors import NotBuiltError, StoreError
 from ddrerank.stores.base import Store
-from ddrerank.stores.deadline import deadline
+from ddrerank.stores.deadline import deadline, seconds_left
+from ddrerank.types import Json
 
 REFRESH_SECONDS = 2.0
+ATTACHMENTS_DOCUMENT = "attachments"
 
 Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ _log = logging.getLogger(__name__)
 class Served:
     manifest: Manifest
     revision: Revision
+    attachments: Json = field(default_factory=dict)  # By the host's index.
 
     @property
     def tuning(self) -> Tuning:
@@ -32,6 +35,9 @@ class Served:
     @cached_property
     def weights(self) -> dict[str, float]:
         return self.tuning.weights(self.manifest)
+
+    def is_attached(self, id_field: str) -> bool:
+        return {"id_field": id_field, "build": self.manifest.build} in self.attachments.values()
 
 
 class Watcher:
@@ -58,7 +64,8 @@ class Watcher:
         if served is None:
             return self.refresh()
         # Other threads don't wait for the check, unless what they have is too old to promise.
-        if age > REFRESH_SECONDS and self._checking.acquire(blocking=age > 2 * REFRESH_SECONDS):
+        wait = max(0, min(self._patience, seconds_left())) if age > 2 * REFRESH_SECONDS else 0
+        if age > REFRESH_SECONDS and self._checking.acquire(timeout=wait):
             try:
                 if time.monotonic() - self._checked > REFRESH_SECONDS:
                     with deadline(self._patience):
@@ -71,16 +78,20 @@ class Watcher:
         return self._served or served
 
     def refresh(self) -> Served:
-        started, served = time.monotonic(), self._served
-        manifest = self._store.manifest()
+        started, old = time.monotonic(), self._served
+        manifest, documents = self._store.manifest(), self._store.documents
         try:
             with deadline(self._patience):
-                revision = Revision(**self._store.documents.get(TUNING_DOCUMENT)[0] or {})
+                revision = Revision(**documents.get(TUNING_DOCUMENT)[0] or {})
+                new = Served(manifest, revision, documents.get(ATTACHMENTS_DOCUMENT)[0] or {})
         except StoreError as error:
             _log.warning("The tuning could not be read. %s", error)
-            revision = served.revision if served else Revision()
+            new = replace(old, manifest=manifest) if old else Served(manifest, Revision())
         # Caches are keyed by this object, so it is replaced only when something has changed.
-        if served is None or (manifest, revision) != (served.manifest, served.revision):
-            served = Served(manifest, revision)
+        served = old if old and _facts(old) == _facts(new) else new
         self._served, self._checked = served, started
         return served
+
+
+def _facts(served: Served) -> tuple[object, ...]:
+    return served.manifest, served.revision, served.attachments

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from ddrerank.actions import action_weight
 from ddrerank.blend.formula import Boosts
+from ddrerank.blend.interests import RECENT_ITEMS
 from ddrerank.blend.items import Card
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.profile import Live, Profile
@@ -53,8 +54,10 @@ class Visitor:
         asked, latest = (now, at, weights), self._latest
         if latest is None or latest[0] != asked:
             uses = [use for use in self.uses if at is None or use[2] <= at]
-            profile = self.built.after(uses, self.cards) if uses else self.built
-            taste = user_taste(profile, now, self.manifest)
+            profile = self.built
+            if uses:
+                profile = profile.after(uses, self.cards, self.manifest.model_signals)
+            taste = user_taste(profile, now)
             latest = self._latest = asked, Outlook.of(taste, weights, self.manifest, profile)
         return latest[1]
 
@@ -80,9 +83,9 @@ class Visitors:
     def current(self, manifest: Manifest, user: str) -> Visitor:
         """The visitor as the store has them now: the cached object, if nothing has changed."""
         handle = manifest.handle(user)
-        if visitor := self.cached(manifest, user):
-            if self._reader.stamp(handle) == visitor.unchanged.stamp:
-                return visitor
+        visitor = self.cached(manifest, user)
+        if visitor and self._reader.stamp(handle) == visitor.unchanged.stamp:
+            return visitor
         visitor = self._visitor(manifest, handle, *self._reader.user(manifest, handle))
         with self._lock:
             self._visitors[user] = visitor
@@ -100,7 +103,9 @@ class Visitors:
             for event in live.events
             if event.key not in absorbed and event.arrived >= expired
         ]
-        cards = self._cards_of(manifest, {item for item, _, _ in uses} - built.cards.keys())
+        # New uses change what counts as recent, so the interests are worked out again from cards.
+        recent = [use.item for use in built.uses[:RECENT_ITEMS]] if uses else []
+        cards = self._cards_of(manifest, {*recent, *(item for item, _, _ in uses)})
         return Visitor(manifest, Unchanged(handle, live.stamp), built, uses, cards)
 
     def _cards_of(self, manifest: Manifest, items: set[str]) -> dict[str, Card]:

@@ -1,0 +1,1 @@
+"""What admins and operators do to a store that is being served."""

@@ -1,0 +1,179 @@
+"""Copy the served build's per-item fields onto a host's documents, and take them off again."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from ddrerank.blend.manifest import Manifest
+from ddrerank.errors import InputError
+from ddrerank.query.host import ATTACHED, stamped
+from ddrerank.query.vectors import DIALECTS
+from ddrerank.serving.served import ATTACHMENTS_DOCUMENT
+from ddrerank.stores import open_store
+from ddrerank.stores.base import Store, changed
+from ddrerank.stores.engine import cluster_of
+from ddrerank.stores.engine.indices import template
+from ddrerank.stores.engine.item_documents import signal_fields
+from ddrerank.stores.engine.transport import JOB_SECONDS
+from ddrerank.types import Json
+
+_DOCUMENTS_PER_REQUEST = 1_000
+_TRIES_AGAINST_WRITERS = 10
+# Replacing the whole object leaves no stale key, which a partial update would.
+_SET = f"ctx._source.{ATTACHED} = params.by_id[ctx._id]"
+_UNSET = f"ctx._source.remove('{ATTACHED}')"
+
+
+@dataclass(frozen=True)
+class Attached:
+    """Counts of the host's documents. In a dry run, `changed` is what would change."""
+
+    index: str
+    dry_run: bool
+    mapping: Json | None  # What is added to the host's mapping.
+    changed: int = 0
+    up_to_date: int = 0
+    unknown: int = 0  # Without an id, or with one that the build lacks.
+    contended: int = 0  # Rewritten by the host at every try.
+
+
+def attach(
+    index: str,
+    id_field: str,
+    store: Any = None,
+    name: str | None = None,
+    *,
+    dry_run: bool = False,
+    undo: bool = False,
+    **settings: Any,
+) -> Attached:
+    """Let `personalize` apply every signal to this index. Run it again after each build."""
+    with closing(open_store(store, name=name, **settings)[0]) as opened:
+        host = _Host(opened, index, dry_run)
+        return host.detach() if undo else host.attach(id_field)
+
+
+class _Host:
+    def __init__(self, store: Store, index: str, dry_run: bool) -> None:
+        self._store, self._index, self._dry_run = store, index, dry_run
+        self._indices = cluster_of(store, "attach")
+        self._request, self._path = self._indices.transport.request, quote(index, safe=",*")
+        self._mappings = self._request("GET", f"/{self._path}/_mapping", accept=[404])
+        if not self._mappings or "error" in self._mappings:
+            raise InputError(f"There is no index {index!r}. Check --index.")
+        for concrete, body in self._mappings.items():
+            _refuse_unsafe(concrete, body["mappings"])
+
+    def attach(self, id_field: str) -> Attached:
+        manifest = self._store.manifest()
+        self._refuse_unmatchable(id_field)
+        unmapped = any(
+            ATTACHED not in b["mappings"].get("properties", {}) for b in self._mappings.values()
+        )
+        if not self._dry_run:
+            self._request("PUT", f"/{self._path}/_mapping", _mapping(), timeout=JOB_SECONDS)
+        self._indices.refresh(self._path)
+        counts = Counter(up_to_date=self._count(stamped(manifest.build)))
+        for concrete in self._mappings:
+            pending = self._pending(concrete, id_field, manifest.build)
+            while batch := dict(itertools.islice(pending, _DOCUMENTS_PER_REQUEST)):
+                counts += self._attach_batch(concrete, batch, manifest)
+        self._register({"id_field": id_field, "build": manifest.build})
+        return Attached(self._index, self._dry_run, _mapping() if unmapped else None, **counts)
+
+    def detach(self) -> Attached:
+        self._register(None)
+        self._indices.refresh(self._path)
+        attached = {"exists": {"field": f"{ATTACHED}.build"}}
+        counts = Counter(changed=self._count(attached))
+        if not self._dry_run:
+            counts = self._update(self._path, attached, {"source": _UNSET})
+            self._indices.refresh(self._path)
+        return Attached(self._index, self._dry_run, None, **counts)
+
+    def _pending(self, index: str, id_field: str, build: str) -> Iterator[tuple[str, str]]:
+        """The `_id` and item id of each document that lacks this build's fields."""
+        wanted = [] if id_field == "_id" else [id_field]
+        query = {"bool": {"must_not": stamped(build)}}
+        for hit in self._indices.scan(quote(index), query, _source=False, docvalue_fields=wanted):
+            values = hit.get("fields", {}).get(id_field, [""]) if wanted else [hit["_id"]]
+            yield hit["_id"], str(values[0])
+
+    def _attach_batch(self, index: str, batch: dict[str, str], manifest: Manifest) -> Counter[str]:
+        items = self._store.reader.items(manifest, set(batch.values()) - {""})
+        fields = {i.id: signal_fields(i, "binary") | {"build": manifest.build} for i in items}
+        by_id = {key: fields[item] for key, item in batch.items() if item in fields}
+        counts = Counter(changed=len(by_id))
+        if by_id and not self._dry_run:
+            query = {
+                "bool": {
+                    "filter": {"ids": {"values": list(by_id)}},
+                    "must_not": stamped(manifest.build),
+                }
+            }
+            counts = self._update(quote(index), query, {"source": _SET, "params": {"by_id": by_id}})
+        return counts + Counter(unknown=len(batch) - len(by_id))
+
+    def _update(self, path: str, query: Json, script: Json) -> Counter[str]:
+        """By query, which never creates a document and never overwrites a newer version of one."""
+        target, updated = f"/{path}/_update_by_query?conflicts=proceed", 0
+        for _ in range(_TRIES_AGAINST_WRITERS):
+            reply = self._request(
+                "POST", target, {"query": query, "script": script}, timeout=JOB_SECONDS
+            )
+            updated += self._indices.transport.whole(reply)["updated"]
+            if not reply["version_conflicts"]:
+                break
+            self._indices.refresh(path)
+        return Counter(changed=updated, contended=reply["version_conflicts"])
+
+    def _count(self, query: Json) -> int:
+        return int(self._request("POST", f"/{self._path}/_count", {"query": query})["count"])
+
+    def _register(self, attachment: Json | None) -> None:
+        if not self._dry_run:
+            self._indices.refresh(self._path)
+            changed(
+                self._store.documents,
+                ATTACHMENTS_DOCUMENT,
+                lambda old: old | {self._index: attachment},
+            )
+
+    def _refuse_unmatchable(self, id_field: str) -> None:
+        reply = self._request("GET", f"/{self._path}/_field_caps?fields={quote(id_field)}")
+        types = reply["fields"].get(id_field, {})
+        if not types or "text" in types:
+            raise InputError(
+                f"{self._index!r} has no keyword field {id_field!r}. Give --id-field the field "
+                f"that holds each item_id exactly, such as '{id_field}.keyword'."
+            )
+
+
+def _mapping() -> Json:
+    # Always bytes: a dense_vector's size is fixed for good, and a later build's may differ.
+    own = template("items")["mappings"]["properties"]
+    fields = {name: own[name] for name in ("keys", "statistics")} | {"build": {"type": "keyword"}}
+    fields["vector"] = DIALECTS["binary"].mapping(0)
+    return {"properties": {ATTACHED: {"dynamic": False, "properties": fields}}}
+
+
+def _refuse_unsafe(index: str, mapping: Json) -> None:
+    source = mapping.get("_source", {})
+    partial = source.get("excludes") or source.get("includes") or source.get("enabled") is False
+    if partial or source.get("mode", "stored") != "stored":
+        raise InputError(
+            f"{index!r} keeps some fields out of _source, and an update would erase them. "
+            f"Nothing was changed. Use personalize without attach."
+        )
+    if "ddrerank" in mapping.get("_meta", {}):
+        raise InputError(f"{index!r} is one of ddrerank's own indices. Give the host's index.")
+    there = mapping.get("properties", {}).get(ATTACHED)
+    if there and there.get("properties", {}).get("vector", {}).get("type") != "binary":
+        raise InputError(
+            f"{index!r} has a field {ATTACHED!r} that attach did not map. Nothing was changed. "
+            f"Leave that field out when the index is next rebuilt."
+        )

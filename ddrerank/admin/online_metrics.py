@@ -1,0 +1,135 @@
+"""The online metrics of an experiment, from shown lists and the events that followed them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ddrerank.actions import action_weight
+from ddrerank.blend.interests import SESSION_GAP
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.tuning import Experiment
+from ddrerank.intervals import Interval, resampled_ratios
+from ddrerank.serving.experiments import CONTROL, VARIANT
+from ddrerank.stores.base import Recorded
+from ddrerank.types import Floats
+
+MIN_USERS_PER_ARM = 30
+DECIDING_METRIC = "click_mrr"
+
+# Each metric is one count over another, summed over an arm's users.
+_RATIOS = {
+    "click_mrr": ("reciprocal_ranks", "lists"),
+    "click_through_rate": ("clicked_lists", "lists"),
+    "mean_click_rank": ("ranks", "ranked_clicks"),
+    "adoption": ("adopted", "clicks"),
+    "temporal_diversity": ("distinct_shown", "slots"),
+    "click_spread": ("distinct_clicked", "clicks"),
+}
+_OPENINGS = ("search", "click")
+
+
+@dataclass(frozen=True)
+class Metric:
+    control: Interval
+    variant: Interval
+    difference: Interval
+
+
+@dataclass(frozen=True)
+class Report:
+    experiment: Experiment
+    verdict: str
+    winner: str | None
+    users: dict[str, int]  # By arm, as are the next two.
+    lists: dict[str, int]
+    catalog_clicked: dict[str, float]  # The share of all items that were clicked.
+    metrics: dict[str, Metric]
+
+
+@dataclass
+class _Tally:
+    """One user's counts."""
+
+    arm: str = ""
+    counts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    clicked: set[str] = field(default_factory=set)
+
+
+def report(experiment: Experiment, events: Iterable[Recorded], manifest: Manifest) -> Report:
+    by_user = defaultdict(list)
+    for event in events:
+        is_use = not event.shown and action_weight(event.action, manifest.action_weights)
+        if is_use or (event.shown and event.shown["experiment"] == experiment.name):
+            by_user[event.user].append(event)
+    tallies = [_tally(by_user[user]) for user in sorted(by_user)]
+    arms = {arm: [tally for tally in tallies if tally.arm == arm] for arm in (CONTROL, VARIANT)}
+    metrics = {name: metric for name, ratio in _RATIOS.items() if (metric := _metric(arms, *ratio))}
+    users = {arm: len(members) for arm, members in arms.items()}
+    verdict, winner = _verdict(users, metrics.get(DECIDING_METRIC))
+    lists = {arm: int(_column(members, "lists").sum()) for arm, members in arms.items()}
+    clicked = {arm: set().union(*(t.clicked for t in members)) for arm, members in arms.items()}
+    shares = {arm: len(items) / manifest.items for arm, items in clicked.items()}
+    return Report(experiment, verdict, winner, users, lists, shares, metrics)
+
+
+def _tally(events: Sequence[Recorded]) -> _Tally:
+    """A click belongs to the last list before it, if that is recent and holds the item."""
+    tally, last = _Tally(), None
+    shown_items: set[str] = set()
+    awaiting: dict[str, float] = {}  # When each item was clicked, until a stronger action follows.
+    counts, has_click = tally.counts, False
+    for event in sorted(events, key=lambda event: (event.at, not event.shown, event.arrived)):
+        if event.shown:
+            last, has_click, tally.arm = event, False, event.shown["variant"]
+            counts["lists"] += 1
+            counts["slots"] += len(event.shown["items"] or ())
+            shown_items.update(event.shown["items"] or ())
+        elif event.action not in _OPENINGS:
+            counts["adopted"] += event.at - awaiting.pop(event.item, -np.inf) <= SESSION_GAP
+        elif last and (rank := _rank(event, last)) is not None:
+            counts["clicks"] += 1
+            counts["ranked_clicks"] += bool(rank)
+            counts["ranks"] += rank
+            counts["clicked_lists"] += not has_click
+            counts["reciprocal_ranks"] += (not has_click) / (rank or 1)
+            has_click, awaiting[event.item] = True, event.at
+            tally.clicked.add(event.item)
+    counts.update(distinct_shown=len(shown_items), distinct_clicked=len(tally.clicked))
+    return tally
+
+
+def _rank(click: Recorded, last: Recorded) -> int | None:
+    """None if the click is not from the list; 0 on a host's list, whose order is not known."""
+    shown = last.shown or {}
+    if click.at - last.at > SESSION_GAP:
+        return None
+    if shown["items"] is None:
+        return 0 if click.action == "search" else None
+    if click.item not in shown["items"]:
+        return None
+    return int(shown["offset"] + shown["items"].index(click.item) + 1)
+
+
+def _column(tallies: Sequence[_Tally], count: str) -> Floats:
+    return np.array([tally.counts[count] for tally in tallies], float)
+
+
+def _metric(arms: dict[str, list[_Tally]], above: str, below: str) -> Metric | None:
+    columns = [(_column(members, above), _column(members, below)) for members in arms.values()]
+    if not all(denominators.any() for _, denominators in columns):
+        return None
+    control, variant = (resampled_ratios(*pair, seed=seed) for seed, pair in enumerate(columns))
+    return Metric(Interval.of(control), Interval.of(variant), Interval.of(variant - control))
+
+
+def _verdict(users: dict[str, int], deciding: Metric | None) -> tuple[str, str | None]:
+    if min(users.values()) < MIN_USERS_PER_ARM or deciding is None:
+        return f"It is too early to tell: each arm needs at least {MIN_USERS_PER_ARM} users.", None
+    change = deciding.difference
+    figures = f"{change.value:+.3f} (95% interval {change.low:+.3f} to {change.high:+.3f})"
+    if change.low <= 0 <= change.high:
+        return f"It is too early to tell: the variant changes click MRR by {figures}.", None
+    winner = VARIANT if change.low > 0 else CONTROL
+    return f"The {winner} is better: the variant changes click MRR by {figures}.", winner

@@ -1,0 +1,114 @@
+"""Score a proposed tuning on the served build's past searches, and fit weights to them."""
+
+import itertools
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from ddrerank.blend.cases import Cases, reciprocal_ranks
+from ddrerank.blend.fit import MIN_CASES, fit_weights
+from ddrerank.blend.formula import Boosts
+from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.taste import Taste
+from ddrerank.blend.tuning import Tuning
+from ddrerank.errors import InputError
+from ddrerank.limits import MAX_PAGE_SIZE
+from ddrerank.query.plan import Plan
+from ddrerank.serving.backend import Backend
+from ddrerank.stores.base import Reader, stored_cases
+from ddrerank.text.conditions import any_of
+from ddrerank.text.tags import item_tag
+from ddrerank.types import Floats
+
+_WORST_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Moved:
+    user: str
+    query: str
+    item: str
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Held-out searches under the served tuning and a proposed one."""
+
+    searches: int
+    before: float = 0.0  # MRR@10
+    after: float = 0.0
+    better: int = 0
+    worse: int = 0
+    worst: tuple[Moved, ...] = ()
+
+
+class Rescoring:
+    """Synonyms change what a query matches, which frozen searches cannot show."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._lock = backend, threading.Lock()
+        self._loaded: _Loaded | None = None
+
+    def compare(self, proposed: Tuning) -> Comparison:
+        served = self._backend.watcher.current()
+        proposed.check(served.manifest, accepted=served.tuning)
+        loaded = self._load(served.manifest)
+        if loaded.held_out is None:
+            return Comparison(searches=0)
+        before, after = (loaded.ranks(loaded.held_out, each) for each in (served.tuning, proposed))
+        old, new = reciprocal_ranks(before), reciprocal_ranks(after)
+        losers = np.argsort(new - old, kind="stable")[: min(_WORST_SHOWN, int((new < old).sum()))]
+        cases = [(loaded.held_out.cases[n], round(before[n]), round(after[n])) for n in losers]
+        # A user may have been erased since the searches were loaded.
+        worst = [
+            Moved(case.user, case.query, case.items[case.target], *ranks)
+            for case, *ranks in cases
+            if self._backend.visitors.current(served.manifest, case.user).built.uses
+        ]
+        counts = int((new > old).sum()), int((new < old).sum())
+        return Comparison(len(old), float(old.mean()), float(new.mean()), *counts, tuple(worst))
+
+    def fit(self, tuning: Tuning | None = None) -> dict[str, float]:
+        """Propose weights for these field boosts, or the served ones. Nothing is changed."""
+        served = self._backend.watcher.current()
+        training = self._load(served.manifest).training
+        if len(training) < MIN_CASES:
+            raise InputError(
+                "The served build has too few past searches to fit on. Build again later."
+            )
+        return fit_weights(Cases(training), served.manifest, (tuning or served.tuning).field_boosts)
+
+    def _load(self, manifest: Manifest) -> "_Loaded":
+        with self._lock:
+            if self._loaded is None or self._loaded.manifest != manifest:
+                self._loaded = _Loaded(self._backend.store.reader, manifest)
+            return self._loaded
+
+
+class _Loaded:
+    def __init__(self, reader: Reader, manifest: Manifest) -> None:
+        self.manifest, self._reader = manifest, reader
+        cases = stored_cases(reader, manifest)
+        self.training = [case for case in cases if not case.held_out]
+        held_out = [case for case in cases if case.held_out]
+        self.held_out = Cases(held_out) if held_out else None
+        self._covered: dict[str, np.ndarray] = {}
+
+    def ranks(self, cases: Cases, tuning: Tuning) -> Floats:
+        rules = [(self._having(cases, tag), factor) for tag, factor in tuning.rule_factors.items()]
+        return cases.ranks(tuning.weights(self.manifest), tuning.field_boosts, rules)
+
+    def _having(self, cases: Cases, tag: str) -> np.ndarray:
+        """Which candidates have the tag."""
+        if tag not in self._covered:
+            candidates = [item for case in cases.cases for item in case.items]
+            distinct, found = iter(set(candidates)), set()
+            no_boosts = Boosts.of(Taste(), {}, self.manifest)
+            while batch := list(itertools.islice(distinct, MAX_PAGE_SIZE)):
+                plan = Plan([tag, any_of(*map(item_tag, batch))], no_boosts, size=len(batch))
+                found.update(self._reader.search(self.manifest, plan).ids)
+            self._covered[tag] = np.array([item in found for item in candidates])
+        return self._covered[tag]

@@ -1,0 +1,143 @@
+"""The commands that look after a store, and serve it."""
+
+import os
+import sys
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from ddrerank import extras
+from ddrerank.admin import status as health
+from ddrerank.cli import options as opt
+from ddrerank.cli.output import print_json, print_line, print_table
+from ddrerank.config import PREFIX
+from ddrerank.errors import SettingsError, StoreError
+from ddrerank.serving.clock import spelt
+from ddrerank.stores import open_store
+
+app = typer.Typer()
+
+UNHEALTHY_EXIT_CODE = 2
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
+    port: opt.Port = opt.DEFAULT_PORT,
+    store: opt.Store = None,
+    name: opt.Name = None,
+) -> None:
+    """Serve the HTTP API and the console."""
+    extras.require("server", "ddrerank serve")
+    from ddrerank.server.app import serve as run
+
+    run(store, name, host, port)
+
+
+@app.command()
+def attach(
+    index: Annotated[str, typer.Option(help="The host's index, alias or pattern.")],
+    id_field: Annotated[str, typer.Option(help="Its field that holds each item_id.")] = "_id",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show what would change.")
+    ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Remove the fields again.")] = False,
+    store: opt.Store = None,
+    name: opt.Name = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Add the per-item fields to a host's documents."""
+    from ddrerank.admin.attach import attach as run
+
+    done = run(index, id_field, store, name, dry_run=dry_run, undo=undo)
+    if as_json:
+        return print_json(done)
+    verb = "Would change" if dry_run else "Changed"
+    mapping = ", and add the field 'ddrerank' to the mapping" if done.mapping and dry_run else ""
+    print_line(f"{verb} {done.changed:,} documents of {index}{mapping}.")
+    left = {
+        "up to date": done.up_to_date,
+        "not in the build": done.unknown,
+        "kept changing": done.contended,
+    }
+    return print_table((f"{count:,}", why) for why, count in left.items() if count)
+
+
+@app.command()
+def status(
+    max_age: Annotated[
+        float, typer.Option(help="Hours after which a build is too old.")
+    ] = health.DEFAULT_MAX_AGE_HOURS,
+    store: opt.Store = None,
+    name: opt.Name = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Show what is served. Exits 1 if nothing is, and 2 if it is old or the last job failed."""
+    with closing(open_store(store, name=name)[0]) as opened:
+        found = health.status(opened, max_age)
+    size = f", {found.size_in_bytes / 1e6:,.1f} MB" if found.size_in_bytes else ""
+    rows = [
+        ("Serving", f"build {found.build}, made {spelt(found.built_at)}"),
+        ("Holds", f"{found.items:,} items, {found.users:,} users, {found.events:,} events{size}"),
+        ("Previous", found.previous or "none kept"),
+        *(("Last job", f"{job.state} {spelt(job.ended or job.started)}") for job in found.jobs[:1]),
+        *(("Problem", problem) for problem in found.problems),
+    ]
+    print_json(found) if as_json else print_table(rows)
+    raise typer.Exit(UNHEALTHY_EXIT_CODE if found.problems else 0)
+
+
+@app.command()
+def rollback(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson = False) -> None:
+    """Serve the previous build again."""
+    from ddrerank.pipeline.publishing import rollback as run
+
+    with closing(open_store(store, name=name)[0]) as opened:
+        build = run(opened).build
+    print_json({"build": build}) if as_json else print_line(f"Serving build {build}.")
+
+
+@app.command()
+def doctor(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson = False) -> None:
+    """Check the connection, version, privileges, script settings and extras."""
+    from ddrerank.pipeline.doctor import examine
+
+    opened, settings = open_store(store, name=name)
+    with closing(opened):
+        findings = examine(opened, settings)
+    rows = [("ok" if each.ok else "FAILED", each.check, each.detail) for each in findings]
+    print_json(findings) if as_json else print_table(rows)
+    raise typer.Exit(0 if all(each.ok for each in findings) else 1)
+
+
+@app.command()
+def schedule(
+    cron: Annotated[str | None, typer.Option(show_default="0 2 * * *")] = None,
+    time_zone: Annotated[str | None, typer.Option(show_default="UTC")] = None,
+    items: opt.Items = None,
+    events: opt.Events = None,
+    store: opt.Store = None,
+    name: opt.Name = None,
+) -> None:
+    """Build on a schedule, until stopped."""
+    from ddrerank.pipeline.schedule import Scheduler
+
+    given = {key: value for key, value in {"cron": cron, "time_zone": time_zone}.items() if value}
+    opened, settings = open_store(store, name=name, schedule=given)
+    if not (items or settings.items.is_given):
+        raise SettingsError("No items were given. Pass --items, or set [items] in ddrerank.toml.")
+    paths = [
+        f"--{option}={path}" for option, path in (("items", items), ("events", events)) if path
+    ]
+    # A URL may hold a password, which other accounts could read from a command line.
+    chosen = {f"{PREFIX}STORE": settings.store, f"{PREFIX}NAME": settings.name}
+    command = [sys.executable, "-m", "ddrerank", "build", *paths]
+    scheduler = Scheduler(settings.schedule, command, os.environ | chosen)
+    with closing(opened):
+        try:
+            last_success = health.last_success(opened)
+        except StoreError as error:
+            print_line(f"Warning: {error}", error=True)
+            last_success = None
+    scheduler.run(last_success)

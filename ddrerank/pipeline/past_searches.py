@@ -1,0 +1,67 @@
+"""Choose the searches of a log that the weights are fitted on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ddrerank.blend.fit import MIN_CASES
+from ddrerank.data.catalog import Catalog
+from ddrerank.data.log import Dataset, Log, turns
+from ddrerank.text.words import words
+from ddrerank.types import Ints
+
+_REPLAYED_SHARE = 0.4
+_MAX_SEARCHES = 2_000
+_MAX_SHARE_OF_ONE_USER = 0.1
+_HELD_OUT_SHARE = 0.5
+# The weights also serve `recommend`, so some training searches are asked again without a query.
+_RECOMMENDATIONS = 400
+
+
+class PastSearch(NamedTuple):
+    at: float
+    user: int  # -1 for someone whom the log lacks.
+    query: str
+    item: int
+    held_out: bool = False
+
+
+def past_searches(data: Dataset, seed: int) -> list[PastSearch]:
+    """A sample of the latest searches, in time order. With few queries, items' names stand in."""
+    log, rng = data.log, np.random.default_rng(seed)
+    recent = np.arange(int(len(log) * (1 - _REPLAYED_SHARE)), len(log))
+    # The models that the replay uses must have some past to learn from.
+    recent = recent[log.time[recent] > log.time[:1]] if len(log) else recent
+    has_queries = int((log.query[recent] >= 0).sum()) >= MIN_CASES
+    events = rng.permutation(recent[log.query[recent] >= 0] if has_queries else recent)
+    events = events[turns(log.user[events]) < _fair_share(log.user[events])][:_MAX_SEARCHES]
+    events, queries = queries_for(log, events, data.catalog, rng, has_queries)
+    held_out = (rng.random(len(events)) < _HELD_OUT_SHARE).tolist()
+    times, users, items = (each[events].tolist() for each in (log.time, log.user, log.item))
+    searches = list(map(PastSearch, times, users, queries, items, held_out))
+    unasked = [search._replace(query="") for search in searches if not search.held_out]
+    return sorted(unasked[:_RECOMMENDATIONS] + [search for search in searches if search.query])
+
+
+def queries_for(
+    log: Log, events: Ints, catalog: Catalog, rng: np.random.Generator, has_queries: bool
+) -> tuple[Ints, list[str]]:
+    """The events that have a query, with it; or else all, with the item's name or a word of it."""
+    if has_queries:
+        events = events[log.query[events] >= 0]
+        return events, [log.queries[query] for query in log.query[events].tolist()]
+    names = catalog.text("name")
+    return events, [_stand_in(names[item], rng) for item in log.item[events].tolist()]
+
+
+def _stand_in(name: str, rng: np.random.Generator) -> str:
+    parts = words(name) or [""]
+    return " ".join(parts) if rng.random() < 0.5 else parts[rng.integers(len(parts))]
+
+
+def _fair_share(users: Ints) -> int:
+    """The most searches per user such that nobody has more than their share of what is left."""
+    counts = np.sort(np.unique(users, return_counts=True)[1])
+    share = max(_MAX_SHARE_OF_ONE_USER, 2 / max(len(counts), 1))
+    totals = np.cumsum(counts) + counts * np.arange(len(counts))[::-1]
+    return int(counts[counts <= share * totals].max(initial=1))

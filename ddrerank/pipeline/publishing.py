@@ -1,0 +1,68 @@
+"""Move the pointer to a build, and clear away the builds that are no longer needed."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from ddrerank.blend.manifest import Manifest
+from ddrerank.errors import InputError, StoreError
+from ddrerank.stores.base import Store, overtaken
+from ddrerank.types import DAY
+
+_log = logging.getLogger(__name__)
+
+
+def publish(store: Store, manifest: Manifest, erasures: Mapping[str, float], keep: int) -> None:
+    """`erasures` are those that the build knew of when it read the events."""
+    erased_meanwhile = store.journal.erasures().items() - erasures.items()
+    store.builds.drop_users([handle for handle, _ in erased_meanwhile])
+    # Listed first: any build under way now began from the same one, so it can no longer publish.
+    stored = store.builds.stored()
+    store.builds.publish(manifest.build, instead_of=manifest.previous)
+    try:
+        for unwanted in stored.keys() - _lineage(manifest.build, stored, keep):
+            store.builds.drop(unwanted)
+        store.journal.expire(manifest.built_at - manifest.retention_days * DAY)
+    except StoreError as error:
+        _log.warning("Published, but the next build must finish the tidying. %s", error)
+
+
+def rollback(store: Store) -> Manifest:
+    """Serve the build that the served one replaced."""
+    served = store.manifest()
+    previous = store.builds.stored().get(served.previous or "")
+    if previous is None:
+        raise InputError(
+            f"No build before {served.build} is kept. Raise keep_builds for next time."
+        )
+    store.builds.publish(previous.build, instead_of=served.build)
+    return previous
+
+
+@contextmanager
+def discarded_on_failure(store: Store, manifest: Manifest) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A build whose indices were pruned under it fails to write, but that is not the cause.
+        if _discard(store, manifest) != manifest.previous and isinstance(error, StoreError):
+            raise overtaken() from None
+        raise
+
+
+def _discard(store: Store, manifest: Manifest) -> str | None:
+    """Drop a build, unless it got as far as being served. Returns the served one."""
+    try:
+        served = store.builds.served()
+        if not served or manifest.build not in (served.build, served.previous):
+            store.builds.drop(manifest.build)
+    except StoreError:  # The next build clears it.
+        return manifest.previous
+    return served.build if served else None
+
+
+def _lineage(build: str, stored: Mapping[str, Manifest | None], count: int) -> list[str]:
+    kept = [build]
+    while len(kept) < count and (manifest := stored.get(kept[-1])) and manifest.previous:
+        kept.append(manifest.previous)
+    return kept

@@ -1,0 +1,116 @@
+"""Put the application together, and run it."""
+
+import logging
+import socket
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
+from starlette.exceptions import HTTPException
+
+from ddrerank.async_ranker import AsyncRanker
+from ddrerank.errors import ConflictError, DdrerankError, InputError, SettingsError, StoreError
+from ddrerank.server.access import Access
+from ddrerank.server.admin_api import operation_routes, people_routes, weight_routes
+from ddrerank.server.middleware import Guard, Metrics
+from ddrerank.server.search_api import json_response, search_routes
+
+_CONSOLE = Path(__file__).with_name("console")
+_CONSOLE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors 'none'"}
+_STATUSES = {InputError: 400, ConflictError: 409, DdrerankError: 503}
+
+_log = logging.getLogger(__name__)
+
+
+def create_app(
+    store: Any = None, name: str | None = None, host: str = "127.0.0.1", **settings: Any
+) -> FastAPI:
+    """`host` is the address that it will be served on."""
+    ranker, metrics = AsyncRanker(store, name, **settings), Metrics()
+    backend = ranker.sync.backend
+    access = Access(backend.settings, host)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with ranker:
+            yield
+
+    # FastAPI's own documentation pages load scripts from other sites.
+    app = FastAPI(
+        title="ddrerank",
+        version=version("ddrerank"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    app.add_middleware(Guard, metrics=metrics)
+    for kind in (DdrerankError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _error_response)
+    app.include_router(search_routes(ranker, metrics), dependencies=[Depends(access.searcher)])
+    for routes in (weight_routes, people_routes, operation_routes):
+        router = routes(ranker.sync, access)
+        app.include_router(
+            router, prefix="/admin", tags=["admin"], dependencies=[Depends(access.admin)]
+        )
+    age = Gauge("ddrerank_build_age_seconds", "Age of the served build.", registry=metrics.registry)
+
+    @app.get("/health", tags=["monitoring"])
+    def health() -> Response:
+        """200 if the store answers and has a build, otherwise 503. Needs no token."""
+        try:
+            return json_response({"status": "ok", "build": backend.store.manifest().build})
+        except StoreError as error:
+            _log.warning("Unhealthy. %s", error)
+            return json_response({"status": "unavailable"}, 503)
+
+    @app.get("/metrics", tags=["monitoring"], dependencies=[Depends(access.anyone)])
+    def prometheus() -> Response:
+        try:
+            age.set(time.time() - backend.watcher.current().manifest.built_at)
+        except StoreError:
+            age.set(float("nan"))
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/", include_in_schema=False)
+    def console() -> Response:
+        return FileResponse(_CONSOLE / "index.html", headers=_CONSOLE_HEADERS)
+
+    app.mount("/console", StaticFiles(directory=_CONSOLE))
+    return app
+
+
+def serve(store: str | None, name: str | None, host: str, port: int) -> None:
+    app = create_app(store, name, host)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2_048)
+    except OSError as error:
+        raise SettingsError(f"Cannot listen on {host}:{port}: {error}. Choose another.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    address = f"[{host}]" if ":" in host else host
+    _log.info("The console is at http://%s:%d/", address, listener.getsockname()[1])
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+
+
+async def _error_response(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        # In a union, the branch that got furthest is the one that was meant.
+        problem = max(error.errors(), key=lambda each: len(each["loc"]))
+        return json_response(
+            {"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}."}, 422
+        )
+    if isinstance(error, HTTPException):
+        response = json_response({"error": error.detail}, error.status_code)
+        response.headers.update(error.headers or {})
+        return response
+    status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    return json_response({"error": str(error)}, status)

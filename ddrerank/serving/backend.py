@@ -1,0 +1,19 @@
+"""The parts that serve one store, wired together."""
+
+from ddrerank.config import Settings
+from ddrerank.serving.experiments import ShownLists
+from ddrerank.serving.hosting import Hosting
+from ddrerank.serving.ranking import Ranking
+from ddrerank.serving.served import Watcher
+from ddrerank.serving.visitors import Visitors
+from ddrerank.stores.base import Store
+
+
+class Backend:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store, self.settings = store, settings
+        self.watcher = Watcher(store, settings.profile_timeout)
+        self.visitors = Visitors(store.reader)
+        self.shown = ShownLists(store.journal)
+        self.ranking = Ranking(store.reader, self.visitors, settings)
+        self.hosting = Hosting(store.reader, self.watcher, self.visitors, self.shown, settings)
