@@ -66,7 +66,7 @@ class Inspection:
             served = Served(served.manifest, Revision(tuning=tuning))
         self._served = served
         self._unruled = Served(
-            served.manifest, Revision(tuning=Tuning(**dict(served.tuning) | {"rules": []}))
+            served.manifest, Revision(tuning=served.tuning.but(rules=[]))
         )
 
     def text_order(self, request: Request) -> Result:

@@ -21,7 +21,7 @@ from ddrerank.text.conditions import any_of
 from ddrerank.text.tags import item_tag
 from ddrerank.types import Floats
 
-_WORST_SHOWN = 10
+_WORST_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,17 @@ class Rescoring:
             return Comparison(searches=0)
         before, after = (loaded.ranks(loaded.held_out, each) for each in (served.tuning, proposed))
         old, new = reciprocal_ranks(before), reciprocal_ranks(after)
-        losers = np.argsort(new - old, kind="stable")[: min(_WORST_SHOWN, int((new < old).sum()))]
-        cases = [(loaded.held_out.cases[n], round(before[n]), round(after[n])) for n in losers]
-        # A user may have been erased since the searches were loaded.
-        worst = [
-            Moved(case.user, case.query, case.items[case.target], *ranks)
-            for case, *ranks in cases
-            if self._backend.visitors.current(served.manifest, case.user).built.uses
-        ]
+        worst: dict[tuple[str, ...], Moved] = {}
+        for n in np.argsort(new - old, kind="stable")[: int((new < old).sum())]:
+            case = loaded.held_out.cases[n]
+            search = (case.user, case.query, case.items[case.target])
+            # A user may have been erased since the searches were loaded.
+            if self._backend.visitors.current(served.manifest, case.user).built.uses:
+                worst.setdefault(search, Moved(*search, round(before[n]), round(after[n])))
+            if len(worst) == _WORST_SHOWN:
+                break
         counts = int((new > old).sum()), int((new < old).sum())
-        return Comparison(len(old), float(old.mean()), float(new.mean()), *counts, tuple(worst))
+        return Comparison(len(old), float(old.mean()), float(new.mean()), *counts, tuple(worst.values()))
 
     def fit(self, tuning: Tuning | None = None) -> dict[str, float]:
         """Propose weights for these field boosts, or the served ones. Nothing is changed."""

@@ -15,7 +15,9 @@ MIN_CASES = 50
 # The pull toward the defaults, worth a few searches, so that a small log moves them little.
 _PRIOR_STRENGTH = 2.0
 # The text score's exponent is fitted too, and then divided out of the weights.
-_TEXT_EXPONENTS = (0.5, 3.0)
+_TEXT_EXPONENTS = (1.0, 4.0)
+# The signals of a past search's match add up to at most this, well inside the formula's bound.
+_HIGHEST_EXPONENT = 15.0
 # A search whose target no weights would bring near the top stops pulling at about this chance.
 _HOPELESS = 0.05
 # What a model's signal must add to MRR@10.
@@ -62,4 +64,5 @@ def _fitted(
     ranges = [(0, 0) if each.name in unused else (each.floor, MAX_WEIGHT / 2) for each in signals]
     bounds = [_TEXT_EXPONENTS, *ranges]
     text, *found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x
-    return {s.name: round(float(w / text), 3) for s, w in zip(signals, found, strict=True)}
+    divisor = max(text, float((cases.signals @ found).max()) / _HIGHEST_EXPONENT)
+    return {s.name: round(float(w / divisor), 3) for s, w in zip(signals, found, strict=True)}

@@ -39,12 +39,12 @@ def _signal(name: str, form: Form, default: float, meaning: str, floor: float = 
 
 BUILT_IN = (
     _signal("opened", Form.ITEMS, 1.5, "the user has opened it before", floor=0.3),
-    _signal("frequency", Form.ITEMS, 0.5, "how often the user has opened it", floor=0.1),
-    _signal("recency", Form.ITEMS, 0.2, "how lately the user opened it", floor=0.05),
-    _signal("parent", Form.PARENTS, 0.3, "how lately the user was in its schema", floor=0.05),
+    _signal("frequency", Form.ITEMS, 0.5, "the user has opened it often", floor=0.1),
+    _signal("recency", Form.ITEMS, 0.2, "the user opened it lately", floor=0.05),
+    _signal("parent", Form.PARENTS, 0.3, "the user was in its schema lately", floor=0.05),
     _signal("namesake", Form.NAMES, 0.3, "has the name of an item that the user opened lately"),
     _signal("words", Form.WORDS, 0.8, "shares rare words with the user's recent items"),
-    _signal("popularity", Form.STATISTIC, 0.4, "how many people have used it lately"),
-    _signal("parent_popularity", Form.STATISTIC, 0.2, "how much its schema's items are used"),
+    _signal("popularity", Form.STATISTIC, 0.4, "many people have used it lately"),
+    _signal("parent_popularity", Form.STATISTIC, 0.2, "its schema is much used"),
 )
 STATISTICS = tuple(signal.name for signal in BUILT_IN if signal.form is Form.STATISTIC)

@@ -36,6 +36,9 @@ class Tuning(Section):
     synonyms: dict[_Text, Annotated[list[_Text], Field(max_length=4)]] = Field({}, max_length=5_000)
     rules: list[Rule] = Field([], max_length=50)
 
+    def but(self, **changes: object) -> "Tuning":
+        return Tuning.model_validate(self.model_dump() | changes)
+
     def weights(self, manifest: Manifest) -> dict[str, float]:
         """A pin beats the fit, which beats the default."""
         chosen = manifest.fitted | self.pins

@@ -90,7 +90,7 @@ def fit(
     with Ranker(store, name) as ranker:
         tuner, current = ranker.weights, ranker.weights.current()
         served, proposed = tuner.show(), tuner.fit()
-        change = tuner.rescoring.compare(Tuning(**dict(current.tuning) | {"pins": proposed}))
+        change = tuner.rescoring.compare(current.tuning.but(pins=proposed))
         if publish:
             tuner.set(proposed, note="Fitted", base=current.number)
     if as_json:
