@@ -1,5 +1,6 @@
 """Confidence intervals by resampling users, whose own searches are not independent."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ddrerank.types import Floats
 
 _RESAMPLES = 1_000
+_PICKS_PER_BLOCK = 2**20
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ class Interval:
 def resampled_ratios(numerators: Floats, denominators: Floats, seed: int = 0) -> Floats:
     """The ratio of the sums over users: first as it is, then for each resample of them."""
     rng, count = np.random.default_rng(seed), len(numerators)
-    picks = (rng.integers(count, size=count) for _ in range(_RESAMPLES))
-    sums = [(numerators.sum(), denominators.sum())]
-    sums += ((numerators[users].sum(), denominators[users].sum()) for users in picks)
-    above, below = np.array(sums).T
+    blocks = np.array_split(range(_RESAMPLES), 1 + _RESAMPLES * count // _PICKS_PER_BLOCK)
+    everyone = np.arange(count)[None]
+    picks = itertools.chain([everyone], (rng.integers(count, size=(len(b), count)) for b in blocks))
+    above, below = np.hstack([[numerators[p].sum(1), denominators[p].sum(1)] for p in picks])
     return np.asarray(above / np.where(below == 0, np.nan, below))

@@ -65,9 +65,7 @@ class Inspection:
             tuning.check(served.manifest, accepted=served.tuning)
             served = Served(served.manifest, Revision(tuning=tuning))
         self._served = served
-        self._unruled = Served(
-            served.manifest, Revision(tuning=served.tuning.but(rules=[]))
-        )
+        self._unruled = Served(served.manifest, Revision(tuning=served.tuning.but(rules=[])))
 
     def text_order(self, request: Request) -> Result:
         """With no signal and no house rule."""

@@ -70,7 +70,9 @@ class Rescoring:
             if len(worst) == _WORST_SHOWN:
                 break
         counts = int((new > old).sum()), int((new < old).sum())
-        return Comparison(len(old), float(old.mean()), float(new.mean()), *counts, tuple(worst.values()))
+        return Comparison(
+            len(old), float(old.mean()), float(new.mean()), *counts, tuple(worst.values())
+        )
 
     def fit(self, tuning: Tuning | None = None) -> dict[str, float]:
         """Propose weights for these field boosts, or the served ones. Nothing is changed."""

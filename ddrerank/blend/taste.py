@@ -12,6 +12,7 @@ from ddrerank.blend.signals import STATISTICS
 from ddrerank.types import DAY, Floats
 
 _PARENTS = 32
+_EVER_IN_PARENT = 4.0  # On the scale of `_recency`.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def user_taste(profile: Profile, now: float) -> Taste:
     parents: dict[str, float] = {}
     for use in profile.uses:
         if use.home and len(parents) < _PARENTS:
-            parents.setdefault(use.home, 1 + recency[use.item])
+            parents.setdefault(use.home, _EVER_IN_PARENT + recency[use.item])
     maps = {
         "opened": dict.fromkeys(recency, 1.0),
         "frequency": {use.item: math.log1p(use.times) for use in profile.uses},

@@ -25,6 +25,7 @@ RIVALS = (TEXT, "popularity", "own_frequency", RECIPE)
 
 # Elastic's history recipe: a multiplier of 1 + 3.5 × the user's decayed use, scaled to at most 1.
 _RECIPE_WEIGHT, _RECIPE_HALF_LIFE = 3.5, 60 * DAY
+_TIE_BREAK = 1e-9
 _CACHED_QUERIES = 1_024
 
 
@@ -58,6 +59,8 @@ class Singles:
         totals = {name: text + weights.get(name, 1) * score for name, score in scores.items()}
         if question.query is not None:
             totals = {TEXT: text, **totals}
+        else:  # Where a contender has nothing to say, as for a new user, popularity decides.
+            totals = {name: t + _TIE_BREAK * scores["popularity"] for name, t in totals.items()}
         return {
             name: Answer.of(rows, total, question.relevant, k) for name, total in totals.items()
         }

@@ -12,11 +12,10 @@ from ddrerank.admin.status import Job, note_job
 from ddrerank.blend.manifest import Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import ConflictError, DdrerankError
-from ddrerank.models import blended_models
 from ddrerank.pipeline.checks import check_quality, check_size
 from ddrerank.pipeline.inputs import Given, read_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
-from ddrerank.pipeline.learning import Learner
+from ddrerank.pipeline.learning import Learner, check_settings
 from ddrerank.pipeline.publishing import discarded_on_failure, publish
 from ddrerank.pipeline.summary import Summary, summarise
 from ddrerank.stores import open_store
@@ -56,7 +55,7 @@ def build_into(
     force: bool = False,
     is_demo: bool = False,
 ) -> Summary:
-    blended_models(settings)  # A mistake in the settings shows before any work is done.
+    check_settings(settings)
     job, served = Job(started=time.time()), store.builds.served()
     if served:  # Until there is a build, a failure leaves no trace in the store.
         note_job(store, job)

@@ -10,8 +10,8 @@ from pathlib import Path
 from ddrerank import extras
 from ddrerank.config import Settings
 from ddrerank.errors import DdrerankError, SettingsError, StoreError
-from ddrerank.models import blended_models
 from ddrerank.models.device import Device
+from ddrerank.pipeline.learning import check_settings
 from ddrerank.query.painless import score_source
 from ddrerank.serving.backend import Backend
 from ddrerank.serving.experiments import Assignment
@@ -54,7 +54,7 @@ def _finding(check: str, look: Callable[[], str]) -> Finding:
 
 
 def _extras(settings: Settings) -> str:
-    blended_models(settings)
+    check_settings(settings)
     device = Device.chosen(settings.device)
     if settings.items.sql or settings.events.sql:
         extras.require("sql", "A SQL source")

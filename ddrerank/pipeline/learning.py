@@ -27,8 +27,17 @@ from ddrerank.pipeline.past_searches import PastSearch, past_searches
 from ddrerank.pipeline.replay import Replay
 from ddrerank.pipeline.statistics import item_statistics
 from ddrerank.stores.base import UserRecord
+from ddrerank.text.words import stemmer
 
 _log = logging.getLogger(__name__)
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise now what learning would raise later."""
+    blended_models(settings)
+    Device.chosen(settings.device)
+    if settings.language:
+        stemmer(settings.language)
 
 
 def training_run(settings: Settings) -> Run:

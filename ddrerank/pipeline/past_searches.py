@@ -29,7 +29,10 @@ class PastSearch(NamedTuple):
 def past_searches(data: Dataset, seed: int) -> list[PastSearch]:
     """A sample of the latest searches, in time order. With few queries, items' names stand in."""
     log, rng = data.log, np.random.default_rng(seed)
-    recent = np.arange(int(len(log) * (1 - _REPLAYED_SHARE)), len(log))
+    # Thinned first, so that one busy account does not even decide what counts as recent.
+    share = _fair_share(log.user) / np.maximum(np.bincount(log.user), 1)
+    fair = np.flatnonzero(rng.random(len(log)) < share[log.user])
+    recent = fair[int(len(fair) * (1 - _REPLAYED_SHARE)) :]
     # The models that the replay uses must have some past to learn from.
     recent = recent[log.time[recent] > log.time[:1]] if len(log) else recent
     has_queries = int((log.query[recent] >= 0).sum()) >= MIN_CASES
@@ -60,8 +63,8 @@ def _stand_in(name: str, rng: np.random.Generator) -> str:
 
 
 def _fair_share(users: Ints) -> int:
-    """The most searches per user such that nobody has more than their share of what is left."""
-    counts = np.sort(np.unique(users, return_counts=True)[1])
+    """The most events per user such that nobody has more than their share of what is left."""
+    counts = np.trim_zeros(np.sort(np.bincount(users)))
     share = max(_MAX_SHARE_OF_ONE_USER, 2 / max(len(counts), 1))
     totals = np.cumsum(counts) + counts * np.arange(len(counts))[::-1]
     return int(counts[counts <= share * totals].max(initial=1))

@@ -18,6 +18,7 @@ ATTACHED = "ddrerank"
 _ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS = 5, 3, 3
 # A query that only filters scores zero, which no multiplier would move.
 _LEAST_SCORE = 1e-9
+_HIGHLIGHTED_PARTS = ("highlight", "aggs", "aggregations", "collapse")
 _OTHER_RANKERS = ("knn", "retriever", "rank", "sub_searches")
 
 Levels = list[tuple[list[str], float]]
@@ -96,6 +97,9 @@ def personalized_body(body: Mapping[str, Any], functions: list[Json]) -> Json:
     if not functions:
         return changed
     query = changed.get("query") or {"match_all": {}}
+    # Highlighters lose phrases inside a function_score, so they get the host's own query.
+    for highlight in _highlights([{part: changed.get(part)} for part in _HIGHLIGHTED_PARTS]):
+        highlight.setdefault("highlight_query", query)
     if changed.get("min_score") is not None:
         query = {"function_score": {"query": query, "min_score": changed.pop("min_score")}}
     lifted = {"query": query, "weight": _LEAST_SCORE, "boost_mode": "max"}
@@ -133,6 +137,15 @@ def _rescorers(body: Mapping[str, Any]) -> list[Any]:
 
 def _is_query_rescorer(rescorer: Mapping[str, Any]) -> bool:
     return isinstance(rescorer.get("query"), Mapping) and "rescore_query" in rescorer["query"]
+
+
+def _highlights(node: Any) -> list[Json]:
+    if isinstance(node, list):
+        return [found for part in node for found in _highlights(part)]
+    if not isinstance(node, dict):
+        return []
+    is_here = isinstance(node.get("highlight"), dict) and "fields" in node["highlight"]
+    return [node["highlight"]] if is_here else _highlights(list(node.values()))
 
 
 def _has_key(node: Any, key: str) -> bool:

@@ -25,7 +25,14 @@ from ddrerank.text.tags import item_tag
 # Without a query to narrow them, more candidates are close to the best.
 _WIDER_WITHOUT_QUERY = 4
 # What `similar` gives each model. It ignores the tuned weights, which are about people.
-_LIKENESS = {"words": 0.7, "neighbours": 0.3, "content": 4.0, "item2vec": 0.8, "item_knn": 0.3}
+_LIKENESS = {
+    "namesake": 0.4,
+    "words": 0.7,
+    "neighbours": 0.3,
+    "content": 4.0,
+    "item2vec": 0.8,
+    "item_knn": 0.3,
+}
 
 
 @dataclass(frozen=True, slots=True)

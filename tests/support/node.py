@@ -1,10 +1,9 @@
-"""Install OpenSearch from conda-forge and run a throwaway node on loopback.
+"""Run a throwaway OpenSearch node on loopback.
 
 `python -m tests.support.node` keeps one running, for benchmarks and repeated test runs.
 """
 
 import argparse
-import asyncio
 import os
 import shutil
 import signal
@@ -15,30 +14,12 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import rattler
 import urllib3
+
+from tests.support.conda import UNPRIVILEGED, installed
 
 VERSION = os.environ.get("TEST_OPENSEARCH_VERSION", "3.5.0")
 START_SECONDS = 180
-NOBODY = 65534
-
-
-def install(version):
-    # Not under the home folder: when root runs the tests, the node runs as another user.
-    prefix = Path(tempfile.gettempdir(), f"ddrerank-opensearch-{version}-{os.getuid()}")
-    complete = prefix / "complete"
-
-    async def download():
-        specs = [f"opensearch=={version}", "openjdk=21"]
-        platform = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], specs, virtual_packages=platform)
-        await rattler.install(records, prefix, show_progress=False)
-
-    if not complete.exists():
-        asyncio.run(download())
-        (prefix / "libexec/opensearch/plugins").mkdir(exist_ok=True)
-        complete.touch()
-    return prefix
 
 
 def free_port():
@@ -56,9 +37,9 @@ def prepare(folder, home, settings):
     (folder / "config/opensearch.yml").write_text("\n".join(lines))
     for name in ("data", "logs", "tmp"):
         (folder / name).mkdir()
-    if os.getuid() == 0:
+    if UNPRIVILEGED:
         for path in (folder, *folder.rglob("*")):
-            os.chown(path, NOBODY, NOBODY)
+            os.chown(path, UNPRIVILEGED["user"], UNPRIVILEGED["group"])
 
 
 def wait_until_ready(url, process, log):
@@ -74,8 +55,9 @@ def wait_until_ready(url, process, log):
 @contextmanager
 def running_node(*, version=VERSION, port=None, heap="1g", cluster=None):
     """Yield the URL of a fresh node. `cluster` holds the settings that join it to others."""
-    prefix = install(version)
+    prefix = installed(f"opensearch=={version}", "openjdk=21")
     home = prefix / "libexec/opensearch"
+    (home / "plugins").mkdir(exist_ok=True)
     port = port or free_port()
     with tempfile.TemporaryDirectory(prefix="ddrerank-node-") as scratch:
         folder = Path(scratch)
@@ -96,12 +78,14 @@ def running_node(*, version=VERSION, port=None, heap="1g", cluster=None):
             "OPENSEARCH_TMPDIR": str(folder / "tmp"),
             "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
         }
-        # OpenSearch refuses to run as root.
-        account = {"user": NOBODY, "group": NOBODY} if os.getuid() == 0 else {}
         log = folder / "node.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [home / "bin/opensearch"], env=environment, stdout=output, stderr=output, **account
+                [home / "bin/opensearch"],
+                env=environment,
+                stdout=output,
+                stderr=output,
+                **UNPRIVILEGED,
             )
         try:
             url = f"http://127.0.0.1:{port}"

@@ -3,9 +3,10 @@
 import dataclasses
 import itertools
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -21,7 +22,6 @@ from ddrerank.types import Ints
 MANIFEST_FILE = "manifest.json"
 
 _SCHEMA = """
-    PRAGMA journal_mode = WAL;
     CREATE TABLE items (
         number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, source BLOB, rest BLOB);
     CREATE TABLE users (handle TEXT, user TEXT, kind TEXT, body BLOB, PRIMARY KEY (handle, kind));
@@ -31,6 +31,7 @@ _PUT_ITEM = """
     ON CONFLICT (id) DO UPDATE SET source = excluded.source, rest = excluded.rest
 """
 _ROWS_PER_TRANSACTION = 5_000
+_CHANGE_SECONDS = 600
 
 
 class Arrays(NamedTuple):
@@ -68,18 +69,25 @@ class BuildFolder:
 
     def delete(self, table: str, column: str, values: Collection[str]) -> None:
         self._insert(f"DELETE FROM {table} WHERE {column} = ?", ((value,) for value in values))
-        self.database.scrub()
 
     def items(self, ids: Collection[str] | None = None) -> Iterator[tuple[int, ItemRecord]]:
         """With their numbers; all of them, unless `ids` are given."""
-        where = "" if ids is None else "WHERE id IN (SELECT value FROM json_each(?))"
-        values = () if ids is None else (orjson.dumps(list(ids)).decode(),)
-        with self.database.connection() as connection:
-            for number, item, source, rest in connection.execute(
-                f"SELECT * FROM items {where}", values
-            ):
-                *middle, card = orjson.loads(rest)
-                yield number, ItemRecord._make([item, source, *middle, Card._make(card)])
+        if ids is None:
+            rows: Iterable[Sequence[Any]] = self.database.pages("id, source, rest", "items", "true")
+        else:
+            sql = "SELECT * FROM items WHERE id IN (SELECT value FROM json_each(?))"
+            rows = self.database.rows(sql, orjson.dumps(list(ids)).decode())
+        for number, item, source, rest in rows:
+            *middle, card = orjson.loads(rest)
+            yield number, ItemRecord._make([item, source, *middle, Card._make(card)])
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Keeps two changes of the items from writing the same arrays. A crash releases it."""
+        with closing(Database(self.path / "changing.sqlite", _CHANGE_SECONDS)) as lock:
+            lock.create("")
+            with lock.transaction():
+                yield
 
     def save_arrays(self, revision: int) -> None:
         """Write the arrays of this revision of the items, and keep the last for its readers."""

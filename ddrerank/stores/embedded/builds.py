@@ -17,7 +17,6 @@ from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.documents import FolderDocuments
 
 _SCHEMA = f"""
-    PRAGMA journal_mode = WAL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS documents (name TEXT PRIMARY KEY, version INTEGER, body BLOB);
     CREATE TABLE IF NOT EXISTS events (key TEXT PRIMARY KEY, user TEXT, arrived REAL, body BLOB);
@@ -96,8 +95,7 @@ class FolderBuilds:
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
     ) -> None:
-        # The state's write lock keeps two changes from writing the same arrays.
-        with self._opened(manifest.build) as folder, self._state.transaction():
+        with self._opened(manifest.build) as folder, folder.changing():
             folder.put_items(put)
             folder.delete("items", "id", removed)
             revision = (folder.manifest() or manifest).revision + 1

@@ -1,6 +1,12 @@
-"""One SQLite file, shared by threads and processes."""
+"""One SQLite file, shared by threads and processes.
+
+It has a rollback journal and not a write-ahead log. That holds no lock between statements, so the
+file can be copied or sit on a read-only disk, and deleted rows linger nowhere. The price is that a
+long read would hold up writers, so `pages` reads a little at a time.
+"""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +15,13 @@ from typing import Any
 from ddrerank.errors import NotBuiltError, StoreError
 from ddrerank.stores.forks import per_process
 
+_ROWS_PER_PAGE = 2_000
+
 
 class Database:
     def __init__(self, path: Path, timeout: float) -> None:
         self.path, self._timeout = path, timeout
+        self._writing = per_process(threading.Lock)
         self._idle = per_process(list[sqlite3.Connection])
 
     def create(self, schema: str) -> None:
@@ -23,9 +32,20 @@ class Database:
         with self.connection() as connection:
             return connection.execute(sql, values).fetchall()
 
+    def pages(
+        self, columns: str, table: str, where: str, *values: object
+    ) -> Iterator[Sequence[Any]]:
+        """The rows that match, each with its rowid first."""
+        sql = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? AND {where} ORDER BY 1 LIMIT ?"
+        last = 0
+        while page := self.rows(sql, last, *values, _ROWS_PER_PAGE):
+            yield from page
+            last = page[-1][0]
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self.connection() as connection, connection:
+        # Threads queue here, since SQLite's own waiting is by polling.
+        with self._writing(), self.connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -40,10 +60,6 @@ class Database:
         except sqlite3.Error as error:
             kind = StoreError if self.path.exists() else NotBuiltError
             raise kind(f"Cannot use {self.path}: {error}. Check the folder, or build.") from None
-
-    def scrub(self) -> None:
-        """Empty the write-ahead log, which would otherwise keep the bytes of deleted rows."""
-        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         while self._idle():

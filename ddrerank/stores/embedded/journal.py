@@ -41,17 +41,13 @@ class FolderJournal:
                 _write_live(connection, handle, [*live.events, *later], live.erased)
 
     def events(self, since: float = 0) -> Iterator[Recorded]:
-        with self._state.connection() as connection:
-            for (body,) in connection.execute(
-                "SELECT body FROM events WHERE arrived >= ?", [since]
-            ):
-                yield Recorded(**orjson.loads(body))
+        rows = self._state.pages("body", "events", "arrived >= ?", since)
+        return (Recorded(**orjson.loads(row[1])) for row in rows)
 
     def erase(self, user: str, handle: str, at: float) -> None:
         with self._state.transaction() as connection:
             _write_live(connection, handle, [], at)
             connection.execute("DELETE FROM events WHERE user = ?", [user])
-        self._state.scrub()
 
     def discard(self, keys: Collection[str]) -> None:
         with self._state.transaction() as connection:

@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pytest
+
+from ddrerank import InputError
+from ddrerank.admin.online_metrics import report
+from ddrerank.blend.tuning import Experiment
+from ddrerank.stores.base import Recorded
+from tests.support.place import ids
+
+EXPERIMENT = Experiment(name="x", variant=None, started=0)
+
+
+@pytest.fixture(scope="module")
+def manifest(banks):
+    return banks["embedded"].ranker().backend.store.manifest()
+
+
+def shown(user, arm, items, at):
+    return Recorded(
+        "",
+        user,
+        "",
+        "shown",
+        at,
+        at,
+        shown={"experiment": "x", "variant": arm, "items": items, "offset": 0},
+    )
+
+
+def did(user, action, item, at):
+    return Recorded("", user, item, action, at, at)
+
+
+def simulated(seed, lift):
+    """Users differ greatly in how much they search and click, as real ones do."""
+    rng = np.random.default_rng(seed)
+    for user in map(str, range(200)):
+        arm = ("control", "variant")[int(user) % 2]
+        keenness = rng.beta(2, 3) + lift * (arm == "variant")
+        for at in range(0, 10 * rng.geometric(0.15), 10):
+            yield shown(user, arm, ["a", "b", "c"], at)
+            if rng.random() < keenness:
+                yield did(user, "search", "abc"[rng.integers(3)], at + 1)
+
+
+def test_a_planted_effect_is_found_and_about_5_percent_of_none_are(manifest):
+    assert report(EXPERIMENT, simulated(0, lift=0.2), manifest).winner == "variant"
+    assert report(EXPERIMENT, simulated(0, lift=-0.2), manifest).winner == "control"
+    alarms = [report(EXPERIMENT, simulated(seed, lift=0), manifest).winner for seed in range(200)]
+    assert 0.02 <= np.mean([winner is not None for winner in alarms]) <= 0.09
+
+
+def test_the_metrics_on_a_case_worked_by_hand(manifest):
+    events = [
+        shown("u", "control", ["a", "b"], 0),
+        did("u", "search", "b", 1),
+        did("u", "query_run", "b", 2),
+        did("u", "click", "elsewhere", 3),
+        shown("u", "control", ["a", "c"], 10),
+        did("u", "search", "a", 9999),
+        shown("v", "variant", ["a"], 0),
+        did("v", "search", "a", 1),
+    ]
+    found = report(EXPERIMENT, events, manifest)
+    assert {name: metric.control.value for name, metric in found.metrics.items()} == {
+        "click_mrr": (1 / 2 + 0) / 2,
+        "click_through_rate": 1 / 2,
+        "mean_click_rank": 2,
+        "adoption": 1 / 1,
+        "temporal_diversity": 3 / 4,
+        "click_spread": 1 / 1,
+    }
+    assert "too early to tell" in found.verdict
+
+
+def test_an_experiment_from_start_to_report(place, ranker):
+    users = [f"visitor{n}" for n in range(100)]
+    assert ranker.search("ana", "party").variant is None
+    ranker.experiments.start("off", None)
+    with pytest.raises(InputError, match="is running"):
+        ranker.experiments.start("other", {"recency": 1})
+    arms = {}
+    for user in users:
+        ranker.record(user, "hr.party_address")
+        result = ranker.search(user, "party")
+        arms[user] = result.variant
+        assert result.personalized == (result.variant == "control")
+        assert ids(result)[0].startswith("hr." if result.personalized else "loans.")
+        ranker.record(user, "hr.party_address", action="search")
+    other = place.ranker()
+    assert {
+        user: other.recommend(user, size=0).variant for user in users[:9]
+    }.items() <= arms.items()
+    other.backend.shown.flush()
+    ranker.experiments.stop()
+    assert ranker.search("ana", "party").variant is None
+    ranker.backend.shown.flush()
+    found = json.loads(place.run("experiment", "report", "--json").stdout)
+    assert (sum(found["lists"].values()), found["winner"]) == (109, "control")
+    assert "mean_click_rank" in place.run("experiment", "report").stdout

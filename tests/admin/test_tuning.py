@@ -1,0 +1,118 @@
+import json
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ddrerank import ConflictError, InputError
+from ddrerank.admin.inspection import Inspection
+from ddrerank.blend.tuning import Tuning
+from tests.support.place import ids
+from tests.support.samples import small_events, small_items
+
+
+def test_zero_weights_give_the_text_order_in_every_backend_within_five_seconds(place, ranker):
+    assert ids(ranker.search("ben", "party"))[0] == "risk.party"
+    assert (
+        place.run("weights", "set", *(f"{name}=0" for name in ranker.weights.show())).returncode
+        == 0
+    )
+    deadline = time.monotonic() + 5
+    while ids(ranker.search("ben", "party"))[:4] != [
+        "crm.party",
+        "hr.party",
+        "loans.party",
+        "risk.party",
+    ]:
+        assert time.monotonic() < deadline
+
+
+def test_a_pin_outlasts_builds_and_can_be_reset_and_reverted(place, ranker):
+    place.run("weights", "set", "recency=2", "--note", "try it", "--author", "eve")
+    place.build(small_items(), small_events())
+    shown = json.loads(place.run("weights", "show", "--json").stdout)
+    assert (shown["recency"]["value"], shown["recency"]["source"]) == (2, "pinned")
+    assert shown["opened"]["source"] == "default"
+    ranker.weights.reset("recency")
+    assert ranker.weights.show()["recency"].source == "default"
+    ranker.weights.revert(1)
+    assert ranker.weights.show()["recency"].value == 2
+    history = json.loads(place.run("weights", "history", "--json").stdout)
+    assert [each["number"] for each in history] == [3, 2, 1]
+    assert (history[-1]["author"], history[-1]["note"]) == ("eve", "try it")
+
+
+def test_admins_saving_at_once_do_not_overwrite_each_other(place, ranker):
+    def save(value):
+        try:
+            return place.ranker().weights.set({"recency": value}, base=0).tuning.pins["recency"]
+        except ConflictError:
+            return None
+
+    with ThreadPoolExecutor(6) as pool:
+        saved = [value for value in pool.map(save, range(1, 7)) if value]
+    assert saved == [ranker.weights.show()["recency"].value]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"weights": {"recency": value}} for value in (math.nan, math.inf, -1, 101, "x")),
+        {"weights": {"recncy": 1}},
+        {"boosts": {"title": 2}},
+        {"boosts": {"name": 0.5}},
+        {"synonyms": {"two words": ["x"]}},
+        {"rules": [("colour", "red", 2)]},
+        {"rules": [("type", "view", 0)]},
+    ],
+)
+def test_a_bad_change_is_refused(small, change):
+    with pytest.raises(InputError):
+        small.weights.set(**change)
+    assert small.weights.history() == []
+
+
+def test_a_rule_sinks_an_item_however_much_it_is_used(place, ranker):
+    place.run("weights", "set", "frequency=100", "--rule", "parent_id=crm:0.1")
+    hits = {hit.id: hit for hit in place.ranker().search("ana", "party", explain=True).hits}
+    assert hits["crm.party"].score < min(hits[f"{s}.party"].score for s in ("hr", "risk", "loans"))
+    assert hits["crm.party"].explanation.rules == {"parent_id=crm": 0.1}
+
+
+def test_synonyms_and_field_boosts(ranker):
+    ranker.weights.set(synonyms={"bill": ["invoice"], "acct": ["account"], "pa": ["party address"]})
+    (hit, *_) = ranker.search("ana", "acct", explain=True).hits
+    assert (hit.id, hit.explanation.synonyms) == ("crm.account", {"acct": ["account"]})
+    assert ranker.search("ana", "pa").total == 4
+    ranker.weights.set(boosts={"summary": 1000, "name": 1, "exact_name": 1})
+    assert ids(ranker.search(None, "party"))[0] == "crm.CustomerInvoice"
+
+
+def test_rescoring_judges_a_draft_without_serving_it(bank):
+    tuner = bank.ranker().weights
+    quality, revisions = bank.ranker().backend.store.manifest().quality, tuner.history()
+    off = tuner.rescoring.compare(Tuning(pins=dict.fromkeys(tuner.show(), 0)))
+    assert (off.before, off.after) == pytest.approx(
+        (quality.personal_mrr, quality.text_mrr), abs=0.01
+    )
+    assert off.worse > 10 * off.better
+    assert all(moved.after > moved.before for moved in off.worst)
+    sunk = tuner.rescoring.compare(
+        Tuning(rules=[{"column": "name", "value": "Party", "factor": 0.01}])
+    )
+    assert sunk.after < sunk.before - 0.05
+    assert tuner.rescoring.compare(Tuning(pins=tuner.fit())).after == pytest.approx(
+        off.before, abs=0.02
+    )
+    assert tuner.history() == revisions
+
+
+def test_an_admin_can_ask_where_any_item_ranks(bank):
+    ranker = bank.ranker()
+    order, inspection = ids(ranker.search("ana", "party", size=500)), Inspection(ranker.backend)
+    assert inspection.whereabouts("ana", "party", order[200]).rank == 201
+    assert inspection.whereabouts("ana", "party", "CRM.Branch") is None
+    assert any(
+        "opened it" in why.words for why in inspection.trial("ana", "party").personal[0].reasons
+    )

@@ -1,0 +1,169 @@
+"""A file as people save it gives the clean file's result, or a message that names the cause."""
+
+import gzip
+import io
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ddrerank import InputError
+from ddrerank.config import EventSource, ItemSource
+from ddrerank.pipeline.inputs import read_exported, read_items
+
+CLEAN = """user_id,item_id,action,timestamp
+007,NA,search,2024-03-13 14:30:00
+Zoë,a.b,click,2024-03-14 00:00:00
+"""
+TIMES = [
+    datetime(2024, 3, 13, 14, 30, tzinfo=UTC).timestamp(),
+    datetime(2024, 3, 14, tzinfo=UTC).timestamp(),
+]
+WANTED = [["007", "NA", "search", TIMES[0]], ["Zoë", "a.b", "click", TIMES[1]]]
+
+
+def read(content, name="events.csv", **source):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return rows(name, **source)
+
+
+def rows(given, **source):
+    events = read_exported(given, EventSource(**source), store=None)
+    return events[["user_id", "item_id", "action", "timestamp"]].to_numpy().tolist()
+
+
+def dated(*times):
+    return "user_id,item_id,timestamp\n" + "".join(f'u,i,"{time}"\n' for time in times)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        *(CLEAN.replace(",", mark) for mark in (";", "\t", "|", ", ", " , ")),
+        *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\n\n", ",\n", "\n,,,\n")),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("user_id,item_id", " User ID ,ITEM_ID").replace("search", "Search"),
+        "Usage report, March\n\n" + CLEAN,
+        "sep=,\n" + CLEAN,
+        CLEAN + CLEAN.partition("\n")[0],
+    ],
+)
+def test_text_files(content):
+    assert read(content) == WANTED
+
+
+def test_other_kinds_of_file_and_frames():
+    frame = pd.read_csv(io.StringIO(CLEAN), dtype=str, keep_default_na=False)
+    typed = frame.assign(timestamp=pd.to_datetime(frame.timestamp))
+    typed.to_parquet("e.parquet")
+    typed.to_excel("e.xlsx", index=False, startrow=2)
+    frame.to_json("e.jsonl", orient="records", lines=True)
+    Path("e.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    for given in ("e.parquet", "e.xlsx", "e.jsonl", "e.csv.gz", frame, typed):
+        assert rows(given) == WANTED
+
+
+def test_a_folder_or_glob_of_daily_files():
+    header, *lines = CLEAN.splitlines()
+    Path("logs").mkdir()
+    for day, line in enumerate([*lines, ""]):
+        Path(f"logs/{day}.csv").write_text(f"{header}\n{line}\n", "utf-8")
+    Path("logs/_SUCCESS").touch()
+    assert rows("logs") == rows("logs/*.csv") == WANTED
+
+
+def test_mapped_columns_actions_and_encoding():
+    content = (
+        CLEAN.replace("user_id", "Login Name").replace("search", "Result Click").encode("cp1252")
+    )
+    source = {"columns": {"user_id": "login_name"}, "actions": {"result_click": "search"}}
+    assert read(content, encoding="windows-1252", **source) == WANTED
+
+
+@pytest.mark.parametrize(
+    ("spelt", "source"),
+    [
+        (["2024-03-13T14:30:00Z", "2024-03-14"], {}),
+        (["2024-03-13T16:30:00+02:00", "2024-03-14 00:00"], {}),
+        (["2024-03-13 14:30:00 UTC", "2024/03/14"], {}),
+        (["13.3.2024 14:30", "14.03.2024"], {}),
+        (["3/13/2024 2:30 PM", "3/14/24"], {}),
+        (["13 March 2024 14:30", "Mar 14, 2024"], {}),
+        (["Wed, 13 Mar 2024 15:30:00 +0100", "14-Mar-2024"], {}),
+        (["1710340200", "1710374400000"], {}),
+        (["20240313143000", "20240314"], {}),
+        (["45364.6041666667", "45365"], {}),
+        (["2024-03-13 15:30:00", "2024-03-14T00:00:00Z"], {"time_zone": "Europe/Prague"}),
+    ],
+)
+def test_date_spellings(spelt, source):
+    assert [row[3] for row in read(dated(*spelt), **source)] == TIMES
+
+
+def test_an_ambiguous_date_is_read_in_the_order_that_is_set():
+    first, second = (read(dated("01/02/2024"), date_order=order)[0][3] for order in ("dmy", "mdy"))
+    assert (first - second) / 86400 == 30
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("user_id", "who"), r"events.csv has no column 'user_id' \(it has: who,"),
+        ("", "has no column"),
+        (
+            dated("2024-01-01", "yesterday"),
+            "events.csv, row 3: timestamp 'yesterday' is not a time",
+        ),
+        *(
+            (dated(time), "is not a time")
+            for time in ("now", "10:15", "2024-02-30", "March 3", "9" * 30)
+        ),
+        (dated("2024-01-01", ""), "row 3: timestamp '' is empty"),
+        (dated("01/02/2024"), "row 2.*Set date_order"),
+        (CLEAN.encode("cp1252"), "set 'encoding'"),
+        (CLEAN.encode("utf-16-le"), "set 'encoding'"),
+        (CLEAN.replace("a.b", "a,b"), "row 3 has more cells"),
+        (CLEAN.replace("a.b", '"a.b'), "Cannot read events.csv"),
+        (CLEAN.replace("action", "User ID"), "two columns called 'user_id'"),
+        (CLEAN.replace("a.b", "x" * 513), "longer than 512 bytes"),
+    ],
+)
+def test_what_cannot_be_read_is_named(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["e.parquet", "e.xlsx", "e.jsonl", "e.csv.gz"])
+def test_a_damaged_file_is_named(name):
+    with pytest.raises(InputError, match=name):
+        read(b"not what its name says", name)
+
+
+def test_items_keep_their_other_columns():
+    Path("i.csv").write_text('item_id,name,Owner Team,tags,groups\n1,,ops,"[""a"",""b""]",x; y\n')
+    catalog = read_items("i.csv", ItemSource(list_columns={"groups": ";"}), store=None)
+    wanted = {
+        "item_id": "1",
+        "name": "1",
+        "owner_team": "ops",
+        "tags": ["a", "b"],
+        "groups": ["x", "y"],
+    }
+    assert list(catalog.records()) == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item_id,name\na,x\nb,y\na,z\n", "i.csv, row 4: item_id 'a' is already in i.csv, row 2"),
+        ("item_id,name\n,x\n", "row 2: item_id '' is empty"),
+        ("item_id,name\n", "holds no items"),
+    ],
+)
+def test_bad_items_are_named(content, message):
+    Path("i.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_items("i.csv", ItemSource(), store=None)

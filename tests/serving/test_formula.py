@@ -1,0 +1,85 @@
+"""NumPy and Painless are one formula, and the fast request finds what the full script does."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ddrerank.blend.signals import BUILT_IN
+from ddrerank.blend.tuning import Revision, Tuning
+from ddrerank.serving.experiments import Assignment
+from ddrerank.serving.ranking import Request
+from ddrerank.serving.served import Served
+from tests.support.place import ids
+from tests.support.samples import NOW
+
+SIGNALS = [*(signal.name for signal in BUILT_IN), "content", "mf", "neighbours"]
+USERS = ["ana", "ben", *(f"analyst{n:02}" for n in range(8))]
+QUERIES = ["party", "party address", "crm.party", "card", "records", "acount", "pay", "cust", None]
+
+tunings = st.builds(
+    Tuning,
+    pins=st.dictionaries(st.sampled_from(SIGNALS), st.sampled_from([0, 0.3, 2, 60])),
+    boosts=st.dictionaries(st.sampled_from(["name", "parent", "summary"]), st.sampled_from([1, 9])),
+    synonyms=st.sampled_from([{}, {"cust": ["customer", "party role"]}]),
+    rules=st.lists(
+        st.sampled_from(
+            [
+                {"column": "status", "value": "deprecated", "factor": 0.1},
+                {"column": "parent_id", "value": "CRM", "factor": 0.5},
+                {"column": "name", "value": "Party_Role", "factor": 3},
+            ]
+        ),
+        unique_by=str,
+    ),
+)
+
+
+@pytest.fixture(scope="module")
+def backends(banks):
+    return {kind: place.ranker(window=0, count_up_to=9999).backend for kind, place in banks.items()}
+
+
+@settings(max_examples=80)
+@given(tuning=tunings, user=st.sampled_from([None, *USERS]), query=st.sampled_from(QUERIES))
+def test_the_stores_and_the_explanation_agree_on_every_score(backends, tuning, user, query):
+    results = []
+    for backend in backends.values():
+        served = Served(backend.watcher.current().manifest, Revision(tuning=tuning))
+        request = Request(query, size=40, explain=True, at=NOW.timestamp())
+        results.append(
+            backend.ranking.for_user(served, Assignment(user, user, served.weights), request)
+        )
+    embedded, engine = results
+    assert (engine.total, engine.matching) == (embedded.total, embedded.matching)
+    scores = [hit.score for hit in engine.hits]
+    assert scores == pytest.approx([hit.score for hit in embedded.hits], rel=1e-3)
+    assert scores == pytest.approx([hit.explanation.score for hit in engine.hits], rel=1e-3)
+
+
+@pytest.mark.parametrize("pins", [{}, {"content": 2, "mf": 1}])
+def test_the_fast_top_ten_is_that_of_the_script_over_all_matches(banks, pins):
+    fast, full = banks["engine"].ranker(), banks["engine"].ranker(window=0)
+    fast.weights.set(pins)
+    pairs = [(user, query) for user in USERS for query in ("party", "the", "records", "a")]
+    tops = [[set(ids(r.search(*pair, at=NOW))) for r in (fast, full)] for pair in pairs]
+    fast.weights.reset()
+    assert sum(len(one & other) for one, other in tops) >= 0.99 * 10 * len(pairs)
+
+
+@pytest.mark.parametrize("size", [7, 50])
+def test_pages_neither_repeat_nor_skip(bank, size):
+    ranker = bank.ranker()
+    pages = [ranker.search("ana", "party", size, offset, at=NOW) for offset in range(0, 500, size)]
+    paged = [hit.id for page in pages for hit in page.hits]
+    assert len(paged) == len(set(paged)) == pages[0].total == 480
+    assert paged == ids(ranker.search("ana", "party", 1000, at=NOW))
+
+
+def test_ties_break_alike_in_both_stores(banks):
+    embedded, engine = (ids(place.ranker().search(None, "party", 200)) for place in banks.values())
+    assert embedded == engine
+
+
+def test_a_total_that_was_cut_short_says_so(banks):
+    result = banks["engine"].ranker(count_up_to=100).search("ana", "party")
+    assert (result.total, result.total_is_exact) == (100, False)

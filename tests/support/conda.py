@@ -1,0 +1,28 @@
+"""Install servers from conda-forge, with no need of conda itself."""
+
+import asyncio
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import rattler
+
+# Servers refuse to run as root, so root runs them as `nobody`.
+UNPRIVILEGED = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}
+
+
+def installed(*specs):
+    """The folder that holds these packages. It is not under a home, which `nobody` cannot read."""
+    label = re.sub(r"=+", "-", specs[0])
+    prefix = Path(tempfile.gettempdir(), f"ddrerank-{label}-{os.getuid()}")
+
+    async def download():
+        platform = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], specs, virtual_packages=platform)
+        await rattler.install(records, prefix, show_progress=False)
+
+    if not (prefix / "complete").exists():
+        asyncio.run(download())
+        (prefix / "complete").touch()
+    return prefix
