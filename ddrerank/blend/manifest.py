@@ -1,6 +1,6 @@
 """All that a reader must know about a build."""
 
-import hmac
+import hashlib
 from functools import cached_property
 from typing import Literal
 
@@ -64,7 +64,7 @@ class Manifest(BaseModel):
 
 def keyed_hash(secret: str, text: str) -> str:
     """Names a user's documents, and is all that an erasure keeps of their id."""
-    return hmac.digest(secret.encode(), text.encode(), "sha256")[:12].hex()
+    return hashlib.blake2b(text.encode(), key=secret.encode(), digest_size=12).hexdigest()
 
 
 def require_known_format(stored: Json) -> None:

@@ -1,6 +1,7 @@
 """The `ddrerank` command. Results go to standard output; progress and errors to standard error."""
 
 import gc
+import io
 import logging
 import sys
 
@@ -23,6 +24,8 @@ for commands in (building, searching, evaluating, tuning, operating):
 
 def main() -> None:
     gc.set_threshold(100_000)  # A build makes millions of small objects, and hardly any cycles.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("ddrerank").setLevel(logging.INFO)
     try:

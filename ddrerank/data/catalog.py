@@ -110,6 +110,10 @@ def _items(table: Table, source: ItemSource) -> pd.DataFrame:
     ids = table.ids("item_id")
     table.refuse(ids == "", "item_id", "is empty. Give the item an id, or remove the row")
     names = table.text("name")
+    if (names == "").any() and len(table.frame.columns) > len(ITEM_COLUMNS):
+        # Such as a footer, or what is left of a file's last row when the export was cut short.
+        filled = sum(table.text(column) != "" for column in table.frame.columns)
+        table.refuse((names == "") & (filled == 1), "item_id", "is alone in its row. Add a name")
     known = {"item_id": ids, "name": names.where(names != "", ids)}
     known |= {name: table.text(name) for name in ("description", "created_at") if name in table}
     if "parent_id" in table:

@@ -60,15 +60,24 @@ def read_utf8(path: Path, encoding: str) -> io.BytesIO:
 
 
 def json_lines(path: Path, encoding: str) -> Iterator[tuple[int, Json]]:
-    for number, line in enumerate(read_utf8(path, encoding), 1):
-        if line.strip():
-            try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError as error:
-                raise InputError(f"{path}, row {number} is not JSON: {error.msg}.") from None
-            if not isinstance(record, dict):
-                raise InputError(f"{path}, row {number}: write one JSON object per line.")
-            yield number, record
+    """Numbered objects, from one per line or from one array of them."""
+    content = read_utf8(path, encoding).getvalue()
+    if content.lstrip().startswith(b"["):
+        records: Iterator[tuple[int, object]] = enumerate(orjson.loads(content), 1)
+    else:
+        lines = enumerate(content.splitlines(), 1)
+        records = ((n, _json_line(line, n, path)) for n, line in lines if line.strip())
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise InputError(f"{path}, row {number}: write one JSON object per line.")
+        yield number, record
+
+
+def _json_line(line: bytes, number: int, path: Path) -> object:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{path}, row {number} is not JSON: {error.msg}.") from None
 
 
 @contextmanager
@@ -95,7 +104,7 @@ def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterato
     content = read_utf8(path, encoding)
     lines = content.read(_BLOCK_BYTES).splitlines(keepends=True)[:_HEADER_SEARCH_ROWS]
     if any(b"\0" in line for line in lines):
-        raise UnicodeDecodeError(encoding, b"\0", 0, 1, "text holds no zero bytes")
+        raise InputError(f"{path} holds zero bytes. Remove them or, for UTF-16, set 'encoding'.")
     readings = [
         next(csv.reader([line.decode(errors="replace")], delimiter=mark, skipinitialspace=True), [])
         for line in lines

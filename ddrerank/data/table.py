@@ -12,6 +12,7 @@ from ddrerank.limits import MAX_ID_BYTES
 from ddrerank.names import plain_name
 from ddrerank.types import Floats
 
+_NO_NUMBER = r"(?i)^(nan|n/?a|null|none)$"
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -75,7 +76,7 @@ class Table:
         """A column as numbers; NaN where it is empty or absent."""
         if column not in self:
             return np.full(len(self), np.nan)
-        text = self.text(column)
+        text = self.text(column).str.replace(_NO_NUMBER, "", regex=True)
         pointed = text.str.replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
         numbers = pd.to_numeric(pointed, errors="coerce").astype(float)
         self.refuse((text != "") & ~np.isfinite(numbers), column, "is not a number")

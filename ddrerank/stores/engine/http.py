@@ -1,100 +1,131 @@
 """Send requests to one node or several, over HTTP or verified TLS.
 
-This uses urllib3 directly: the engines' own clients each refuse the other engine or add a tenth to
-the time of a search.
+This uses libcurl. It takes a quarter of a millisecond less per request than the clients built on
+Python's own HTTP parser, and its timeout covers the whole request, however slowly a reply drips in.
 """
 
-from urllib.parse import unquote
+import math
+from base64 import b64encode
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
-import urllib3
-from urllib3 import exceptions
-from urllib3.util import Url
+import pycurl
 
 from ddrerank.config import Settings
 from ddrerank.errors import SettingsError, StoreError
+from ddrerank.stores.deadline import deadline, seconds_left
 from ddrerank.stores.engine.transport import timed_out, unreachable
 from ddrerank.stores.forks import per_process
 
-_CONNECTIONS_PER_NODE = 64
-_CONNECT_SECONDS = 3.0
+_CONNECT_MILLISECONDS = 3_000
+_TLS_FAILURES = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CACERT, pycurl.E_SSL_CACERT_BADFILE)
+
+
+class _Node(NamedTuple):
+    url: str  # Without credentials.
+    headers: list[str]
 
 
 class HttpSender:
     def __init__(self, settings: Settings) -> None:
-        self._nodes = [_parsed(url.strip()) for url in settings.store.split(",")]
-        self._credentials = [_credentials(node, settings) for node in self._nodes]
+        self._nodes = [_node(url.strip(), settings) for url in settings.store.split(",")]
         self._ca_file = settings.ca_file
-        self._pools = per_process(lambda: [self._pool(node) for node in self._nodes])
+        self._idle = per_process(list[pycurl.Curl])
         self._current = 0
-        self.label = ",".join(str(node._replace(auth=None)) for node in self._nodes)
+        self.label = ",".join(node.url for node in self._nodes)
 
     def send(
         self, method: str, target: str, body: bytes | None, content_type: str, timeout: float
     ) -> tuple[int, bytes]:
-        # One try more than there are nodes, as a kept-alive connection may have been closed.
-        # Every write is safe to repeat.
-        for _ in range(len(self._nodes) + 1):
-            number = self._current
-            try:
-                reply = self._pools()[number].urlopen(
-                    method,
-                    (self._nodes[number].path or "").rstrip("/") + target,
-                    body,
-                    {"content-type": content_type, **self._credentials[number]},
-                    retries=False,
-                    redirect=False,
-                    assert_same_host=False,
-                    timeout=urllib3.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-                )
-                return reply.status, reply.data
-            except exceptions.HTTPError as error:
-                self._current = (number + 1) % len(self._nodes)
-                failure = self._explained(error)
-                timeouts = isinstance(error, exceptions.TimeoutError)
-                if timeouts and not isinstance(error, exceptions.NewConnectionError):
-                    break
-        raise failure
+        """A node that fails is passed over from then on. Every write is safe to repeat."""
+        curl = self._borrow()
+        try:
+            with deadline(timeout):
+                for _ in self._nodes:
+                    node = self._nodes[number := self._current]
+                    curl.setopt(pycurl.URL, node.url + target)
+                    curl.setopt(pycurl.CUSTOMREQUEST, method)
+                    curl.setopt(pycurl.HTTPHEADER, [f"content-type: {content_type}", *node.headers])
+                    if body is None and method in ("GET", "DELETE"):
+                        curl.setopt(pycurl.HTTPGET, True)
+                    else:
+                        curl.setopt(pycurl.POSTFIELDS, body or b"")
+                    curl.setopt(pycurl.TIMEOUT_MS, max(1, math.ceil(1_000 * seconds_left())))
+                    try:
+                        reply = curl.perform_rb()
+                        return curl.getinfo(pycurl.RESPONSE_CODE), reply
+                    except pycurl.error as error:
+                        self._current = (number + 1) % len(self._nodes)
+                        failure = self._explained(*error.args)
+            raise failure
+        finally:
+            self._idle().append(curl)
 
     def close(self) -> None:
-        for pool in self._pools():
-            pool.close()
+        with suppress(IndexError):
+            while True:
+                self._idle().pop().close()
 
-    def _explained(self, error: exceptions.HTTPError) -> StoreError:
-        if isinstance(error, exceptions.SSLError):
+    def _borrow(self) -> pycurl.Curl:
+        """A handle keeps its connections open, and serves one thread at a time."""
+        with suppress(IndexError):
+            return self._idle().pop()
+        curl = pycurl.Curl()
+        curl.setopt(pycurl.NOSIGNAL, True)
+        curl.setopt(pycurl.PROXY, "")
+        curl.setopt(pycurl.CONNECTTIMEOUT_MS, _CONNECT_MILLISECONDS)
+        if "https://" in self.label:
+            curl.setopt(pycurl.CAINFO, bytes(self._ca_file) if self._ca_file else _trusted())
+        return curl
+
+    def _explained(self, code: int, cause: str) -> StoreError:
+        if code in _TLS_FAILURES:
             remedy = "Set ca_file to the cluster's CA certificate, or use http:// if it has no TLS."
-            return StoreError(f"TLS with {self.label} failed: {error}. {remedy}")
-        if isinstance(error, exceptions.ReadTimeoutError):
+            return StoreError(f"TLS with {self.label} failed: {cause}. {remedy}")
+        if code == pycurl.E_OPERATION_TIMEDOUT:
             return timed_out(self.label)
-        return unreachable(self.label, str(error.__cause__ or error))
-
-    def _pool(self, node: Url) -> urllib3.HTTPConnectionPool:
-        tls = {"ca_certs": self._ca_file} if node.scheme == "https" else {}
-        address = str(node._replace(auth=None))
-        return urllib3.connection_from_url(address, maxsize=_CONNECTIONS_PER_NODE, **tls)
+        return unreachable(self.label, cause)
 
 
-def _parsed(url: str) -> Url:
+def _trusted() -> bytes:
+    """The system's certificates, or Mozilla's where the system keeps them in no file."""
+    import ssl
+
+    import certifi
+
+    return (ssl.get_default_verify_paths().cafile or certifi.where()).encode()
+
+
+def _node(url: str, settings: Settings) -> _Node:
+    invalid = SettingsError(
+        "Setting 'store' is not a valid URL. Write it as https://host:9200, and percent-encode "
+        "any password in it."
+    )
     try:
-        node = urllib3.util.parse_url(url)
-    except exceptions.LocationParseError:
-        node = Url()
-    # An @ past the host means that a password was not escaped, and would be printed as a path.
-    if node.scheme not in ("http", "https") or not node.host or "@" in (node.path or ""):
-        raise SettingsError("Setting 'store' is not a valid URL. Write it as https://host:9200.")
-    if node.query is not None or node.fragment is not None:
-        raise SettingsError("Setting 'store': percent-encode any ? or # in the URL.")
-    return node
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise invalid from None
+    # An @ past the host is the end of a password that was not escaped.
+    is_plain = url.isascii() and not (parts.query or parts.fragment or "@" in parts.path)
+    if parts.scheme not in ("http", "https") or not parts.hostname or port == 0 or not is_plain:
+        raise invalid
+    in_url, _, address = parts.netloc.rpartition("@")
+    # Without "expect:", libcurl waits for leave to send a large body.
+    headers = ["expect:", *_authorization(unquote(in_url), settings)]
+    return _Node(f"{parts.scheme}://{address}{parts.path.rstrip('/')}", headers)
 
 
-def _credentials(node: Url, settings: Settings) -> dict[str, str]:
+def _authorization(in_url: str, settings: Settings) -> list[str]:
     if settings.api_key:
         key = settings.api_key.get_secret_value().strip()
         if not (key.isascii() and key.isprintable()):
             raise SettingsError("Setting 'api_key': give the encoded key, on one line.")
-        return {"authorization": f"ApiKey {key}"}
+        return [f"authorization: ApiKey {key}"]
     if bool(settings.username) != bool(settings.password):
         raise SettingsError("Settings 'username' and 'password' go together. Give both.")
-    pair = node.auth and unquote(node.auth)
+    pair = in_url
     if settings.password:
         pair = f"{settings.username}:{settings.password.get_secret_value()}"
-    return urllib3.make_headers(basic_auth=pair, basic_auth_encoding="utf-8") if pair else {}
+    return [f"authorization: Basic {b64encode(pair.encode()).decode()}"] if pair else []
