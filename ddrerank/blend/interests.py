@@ -1,4 +1,4 @@
-"""What a few items have in common: their names, rare words, neighbours and vectors."""
+"""What a few items have in common: their rare words, neighbours and vectors."""
 
 import math
 from collections import defaultdict
@@ -14,7 +14,7 @@ RECENT_ITEMS = 40
 SESSION_GAP = 1_800.0
 
 # How many entries of each map travel with a search.
-_NAMES, _WORDS, _NEIGHBOURS = 8, 8, 32
+_WORDS, _NEIGHBOURS = 10, 32
 TYPICAL_RARITY = 3.0
 
 
@@ -54,8 +54,7 @@ def interests_in(shares: Sequence[tuple[Card, float]], signals: Iterable[Signal]
     """The shares sum to about one. A negative share is a dislike."""
     if not shares:
         return Interests({}, {})
-    names = (({c.name_tag: 1 / c.namesakes}, share) for c, share in shares if c.namesakes > 1)
-    maps = {"namesake": _damped(_strongest(_summed(names), _NAMES)), "words": _words(shares)}
+    maps = {"words": _words(shares)}
     vector = np.array([share for _, share in shares]) @ decoded([c.vector for c, _ in shares])
     vectors = {}
     for signal in signals:

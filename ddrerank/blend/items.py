@@ -23,8 +23,6 @@ class Card(NamedTuple):
 
     home: str  # The item's parent or, if it has children, itself.
     sketch: int
-    name_tag: str
-    namesakes: int
     words: dict[str, float]  # tag → rarity
     neighbours: dict[str, dict[str, float]]  # signal → item → similarity
     vector: str  # base64

@@ -8,11 +8,10 @@ MAX_WEIGHT = 100.0
 
 
 class Form(StrEnum):
-    """How a signal reaches the engine. The first four are maps from a tag to a value."""
+    """How a signal reaches the engine. The first three are maps from a tag to a value."""
 
     ITEMS = "items"
     PARENTS = "parents"
-    NAMES = "names"
     WORDS = "words"
     STATISTIC = "statistic"
     VECTOR = "vector"
@@ -42,9 +41,8 @@ BUILT_IN = (
     _signal("frequency", Form.ITEMS, 0.5, "the user has opened it often", floor=0.1),
     _signal("recency", Form.ITEMS, 0.2, "the user opened it lately", floor=0.05),
     _signal("parent", Form.PARENTS, 0.3, "the user was in its schema lately", floor=0.05),
-    _signal("namesake", Form.NAMES, 0.3, "has the name of an item that the user opened lately"),
     _signal("words", Form.WORDS, 0.8, "shares rare words with the user's recent items"),
-    _signal("popularity", Form.STATISTIC, 0.4, "many people have used it lately"),
+    _signal("popularity", Form.STATISTIC, 0.35, "many people have used it lately"),
     _signal("parent_popularity", Form.STATISTIC, 0.2, "its schema is much used"),
 )
 STATISTICS = tuple(signal.name for signal in BUILT_IN if signal.form is Form.STATISTIC)

@@ -11,8 +11,8 @@ from ddrerank.blend.profile import Profile
 from ddrerank.blend.signals import STATISTICS
 from ddrerank.types import DAY, Floats
 
-_PARENTS = 32
-_EVER_IN_PARENT = 4.0  # On the scale of `_recency`.
+_PARENTS = 24
+_EVER_IN_PARENT = 3.0  # On the scale of `_recency`.
 
 
 @dataclass(frozen=True)
@@ -55,5 +55,5 @@ def taste_for(interests: Interests) -> Taste:
 
 
 def _recency(seconds: float) -> float:
-    """About 6 within the hour, 3.4 after a day, 0.7 after a month."""
-    return math.log1p(30 / (max(seconds, 0) / DAY + 0.05))
+    """About 8 within the hour, 4.6 after a day, 1.5 after a month, 0.2 after a year."""
+    return math.log1p(100 / (max(seconds, 0) / DAY + 0.02))

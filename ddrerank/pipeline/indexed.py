@@ -1,7 +1,6 @@
 """What follows from the catalog alone: each item's tags, and what it shares with others."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
@@ -12,8 +11,8 @@ from ddrerank.blend.items import Card, ItemRecord
 from ddrerank.data.catalog import Catalog
 from ddrerank.text.index import TagIndex
 from ddrerank.text.tagger import Tagger, name_length
-from ddrerank.text.tags import Field, tag
-from ddrerank.text.words import squash, words
+from ddrerank.text.tags import Field
+from ddrerank.text.words import words
 
 _WORDS_PER_LABEL = 8
 
@@ -24,8 +23,8 @@ class IndexedCatalog:
     ) -> None:
         """`other_names` is given when this is only part of a catalog, and holds its parents."""
         self._is_whole = other_names is None
-        self.names, self._parents = catalog.text("name"), catalog.text("parent_id")
-        name_of = {**(other_names or {}), **dict(zip(catalog.ids, self.names, strict=True))}
+        self._names, self._parents = catalog.text("name"), catalog.text("parent_id")
+        name_of = {**(other_names or {}), **dict(zip(catalog.ids, self._names, strict=True))}
         tagger = Tagger(name_of, language, is_whole=self._is_whole)
         self.tags = list(map(tagger.tags, catalog.records()))
         self.index = TagIndex.of(self.tags)
@@ -33,18 +32,14 @@ class IndexedCatalog:
         with_children = set(self._parents)
         pairs = zip(catalog.ids, self._parents, strict=True)
         self.homes = [item if item in with_children else parent for item, parent in pairs]
-        self._name_tags = {name: tag(Field.WHOLE_NAME, squash(name)) for name in set(self.names)}
-        self._namesakes = Counter(map(self._name_tags.__getitem__, self.names))
-        self._name_words = self._rare_words(Field.NAME, {name: name for name in self._name_tags})
+        self._name_words = self._rare_words(Field.NAME, {name: name for name in self._names})
         parent_names = {parent: f"{name_of.get(parent, '')} {parent}" for parent in with_children}
         self._parent_words = self._rare_words(Field.PARENT, parent_names)
 
-    def traits(self, row: int) -> tuple[str, int, str, int, dict[str, float]]:
+    def traits(self, row: int) -> tuple[str, int, dict[str, float]]:
         """The first fields of the item's `Card`."""
-        name = self.names[row]
-        name_tag = self._name_tags[name]
-        rare = self._name_words[name] | self._parent_words[self._parents[row]]
-        return self.homes[row], self.sketches[row], name_tag, self._namesakes[name_tag], rare
+        rare = self._name_words[self._names[row]] | self._parent_words[self._parents[row]]
+        return self.homes[row], self.sketches[row], rare
 
     def _rare_words(self, field: Field, texts: Mapping[str, str]) -> dict[str, dict[str, float]]:
         @cache

@@ -15,7 +15,7 @@ _MAX_SEARCHES = 2_000
 _MAX_SHARE_OF_ONE_USER = 0.1
 _HELD_OUT_SHARE = 0.5
 # The weights also serve `recommend`, so some training searches are asked again without a query.
-_RECOMMENDATIONS = 400
+_RECOMMENDATIONS = 500
 
 
 class PastSearch(NamedTuple):

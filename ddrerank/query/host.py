@@ -8,14 +8,18 @@ from typing import Any
 
 from ddrerank.blend.formula import MAX_EXPONENT, Boosts
 from ddrerank.blend.signals import Form
+from ddrerank.blend.taste import Taste
 from ddrerank.query.levels import levels
 from ddrerank.query.painless import attached_source, key_params, keyed, rule_params, signal_params
+from ddrerank.text.tags import Field
+from ddrerank.text.words import words
 from ddrerank.types import Json
 
 # Where `attach` puts its fields in the host's documents.
 ATTACHED = "ddrerank"
 
-_ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS = 5, 3, 3
+_ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS = 8, 3, 3
+_NEIGHBOURS_PER_LIKENESS = 0.1
 # A query that only filters scores zero, which no multiplier would move.
 _LEAST_SCORE = 1e-9
 _HIGHLIGHTED_PARTS = ("highlight", "aggs", "aggregations", "collapse")
@@ -33,11 +37,23 @@ class HostBoosts:
     popular: Levels
 
     @classmethod
-    def of(cls, boosts: Boosts, popular: Mapping[str, float]) -> "HostBoosts":
+    def of(
+        cls, boosts: Boosts, taste: Taste, popular: Mapping[str, float], *, attached: bool
+    ) -> "HostBoosts":
+        items, parents = (dict(boosts.maps.get(form, {})) for form in (Form.ITEMS, Form.PARENTS))
+        if not attached:
+            # Words and vectors cannot travel. The words of the user's parents can, as part of
+            # those parents' boosts, and neighbours stand in for the items that are alike.
+            for parent in parents:
+                tags = {Field.PARENT + word for word in words(parent)}
+                parents[parent] += sum(boosts.maps.get(Form.WORDS, {}).get(tag, 0) for tag in tags)
+            share = _NEIGHBOURS_PER_LIKENESS * min(1, sum(boosts.likely_words.values()))
+            for item, closeness in taste.maps.get("neighbours", {}).items():
+                items[item] = items.get(item, 0) + share * closeness
         return cls(
-            items=levels(boosts.maps.get(Form.ITEMS, {}), _ITEM_LEVELS),
-            parents=levels(boosts.maps.get(Form.PARENTS, {}), _PARENT_LEVELS),
-            popular=levels(popular, _POPULAR_LEVELS),
+            levels(items, _ITEM_LEVELS),
+            levels(parents, _PARENT_LEVELS),
+            levels(popular, _POPULAR_LEVELS),
         )
 
 
@@ -81,7 +97,7 @@ def attached_function(
     boosts: Boosts, rules: Mapping[str, float], with_parents: bool, strength: float, build: str
 ) -> Json:
     """The signals that only attached fields can carry, for documents attached from this build."""
-    forms = [Form.NAMES, Form.WORDS, *([Form.PARENTS] if with_parents else [])]
+    forms = [Form.WORDS, *([Form.PARENTS] if with_parents else [])]
     params = signal_params(boosts, f"{ATTACHED}.") | key_params(keyed(boosts.tagged(*forms)))
     params |= rule_params(rules) | {"strength": strength}
     script = {"source": attached_source(f"{ATTACHED}."), "params": params}

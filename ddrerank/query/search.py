@@ -18,7 +18,7 @@ from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, St
 from ddrerank.text.tags import EVERY_ITEM, Field, item_tag, sketch_bit
 from ddrerank.types import Json
 
-_ITEM_LEVELS, _PARENT_LEVELS, _NAME_LEVELS = 3, 2, 2
+_ITEM_LEVELS, _PARENT_LEVELS = 3, 2
 _NEGLIGIBLE_SHARE = 0.12
 
 
@@ -138,11 +138,10 @@ def _personal(boosts: Boosts) -> _Personal:
         {"rank_feature": {"field": f"features.{name}", "linear": {}, "boost": weight}}
         for name, weight in boosts.statistics.items()
     ]
-    parents, names = boosts.tagged(Form.PARENTS), boosts.tagged(Form.NAMES)
+    parents = boosts.tagged(Form.PARENTS)
     # Every clause costs time, and one far below the strongest word's rarely changes who is picked.
     least = _NEGLIGIBLE_SHARE * max([0, *boosts.likely_words.values()])
     clauses += _level_clauses(parents, _PARENT_LEVELS)
-    clauses += _level_clauses({tag: x for tag, x in names.items() if x > least}, _NAME_LEVELS)
     clauses += (_earning(tag, x) for tag, x in boosts.likely_words.items() if x > least)
-    pairs = keyed(parents | names | boosts.tagged(Form.WORDS))
+    pairs = keyed(parents | boosts.tagged(Form.WORDS))
     return _Personal(clauses, signal_params(boosts), sorted(pairs))

@@ -47,7 +47,9 @@ class Hosting:
         self._popular: WeakKeyDictionary[Served, dict[object, dict[str, float]]] = (
             WeakKeyDictionary()
         )
-        self._levels: WeakKeyDictionary[Boosts, host.HostBoosts] = WeakKeyDictionary()
+        self._levels: WeakKeyDictionary[Boosts, dict[str | None, host.HostBoosts]] = (
+            WeakKeyDictionary()
+        )
 
     def personalize(self, request: HostRequest) -> HostBody:
         if reason := host.obstacle(request.body):
@@ -71,10 +73,13 @@ class Hosting:
             visitor = self._visitors.current(served.manifest, assigned.user)
             outlook = visitor.outlook(request.at, assigned.weights)
         boosts, strength = outlook.boosts, self._settings.host_strength
-        if (levels := self._levels.get(boosts)) is None:
-            levels = host.HostBoosts.of(boosts, self._popular_items(served, assigned))
-            self._levels[boosts] = levels
         build = served.manifest.build if served.is_attached(request.id_field) else None
+        known = self._levels.setdefault(boosts, {})
+        if (levels := known.get(build)) is None:
+            popular = self._popular_items(served, assigned)
+            levels = known[build] = host.HostBoosts.of(
+                boosts, outlook.taste, popular, attached=bool(build)
+            )
         functions = host.native_functions(
             levels, request.id_field, request.parent_field, strength, build
         )

@@ -26,7 +26,6 @@ from ddrerank.text.tags import item_tag
 _WIDER_WITHOUT_QUERY = 4
 # What `similar` gives each model. It ignores the tuned weights, which are about people.
 _LIKENESS = {
-    "namesake": 0.4,
     "words": 0.7,
     "neighbours": 0.3,
     "content": 4.0,

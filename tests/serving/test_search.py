@@ -126,7 +126,8 @@ def test_recommend_keeps_used_items_unless_they_are_excluded(small):
 
 
 def test_similar_answers_for_an_unopened_item_and_never_returns_its_inputs(small):
-    assert ids(small.similar("hr.party_address"))[0].endswith(".party_address")
+    nearest = set(ids(small.similar("hr.party_address", size=5)))
+    assert nearest >= {"hr.party", "risk.party_address", "loans.party_address"}
     steered = ids(small.similar(["hr.party_address"], disliked="crm.party", size=50))
     assert not {"hr.party_address", "crm.party"} & set(steered)
     assert steered.index("crm.party_address") > steered.index("risk.party_address")

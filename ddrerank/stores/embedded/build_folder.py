@@ -124,4 +124,4 @@ class BuildFolder:
 
 
 def _slim(item: ItemRecord) -> ItemRecord:
-    return item._replace(source=b"", card=Card("", 0, "", 0, {}, {}, item.card.vector))
+    return item._replace(source=b"", card=Card("", 0, {}, {}, item.card.vector))

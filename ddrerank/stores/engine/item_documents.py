@@ -12,7 +12,7 @@ from ddrerank.text.tags import Field, tag_key
 from ddrerank.types import Json
 
 # The tags that a sparse signal or a rule can name, which the script therefore reads as keys.
-_KEYED = tuple(field.value for field in (Field.COLUMN, Field.WHOLE_NAME, Field.NAME, Field.PARENT))
+_KEYED = tuple(field.value for field in (Field.COLUMN, Field.NAME, Field.PARENT))
 
 
 def items_template(manifest: Manifest) -> Json:

@@ -1,0 +1,42 @@
+"""Time contenders against each other, in one run."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def in_turns(contenders, cases, warm_up=0):
+    """Each contender's p50 and p95 in milliseconds. They take each case in a shuffled order."""
+    times, rng = {name: [] for name in contenders}, random.Random(0)
+    for case in cases:
+        for name in rng.sample(list(contenders), len(contenders)):
+            started = time.perf_counter()
+            contenders[name](*case)
+            times[name].append(1_000 * (time.perf_counter() - started))
+    return {name: np.percentile(each[warm_up:], [50, 95]) for name, each in times.items()}
+
+
+def per_second(contender, cases, clients):
+    with ThreadPoolExecutor(clients) as pool:
+        return len(cases) / seconds(lambda: list(pool.map(lambda case: contender(*case), cases)))
+
+
+def timed_command(*arguments):
+    """The seconds and the peak gigabytes of one `ddrerank` command."""
+    started, line = time.perf_counter(), [sys.executable, "-m", "ddrerank", *map(str, arguments)]
+    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{line} failed")
+    return time.perf_counter() - started, usage.ru_maxrss / 2**20
