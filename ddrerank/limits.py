@@ -1,6 +1,7 @@
 """The stated limits on input, and the checks that enforce them."""
 
 from collections.abc import Iterable
+from numbers import Integral
 
 from ddrerank.errors import InputError
 
@@ -43,6 +44,6 @@ def checked_ids(what: str, given: str | Iterable[str], most: int) -> list[str]:
 
 
 def checked_count(what: str, value: object, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value <= most:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= most:
         raise InputError(f"{what} must be a whole number from 0 to {most:,}, not {value!r}.")
-    return value
+    return int(value)

@@ -51,10 +51,13 @@ def not_exported(recorded: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame
     waiting: dict[tuple[str, ...], deque[tuple[float, str]]] = defaultdict(deque)
     for *use, time, event_id in related.sort_values("timestamp")[columns].itertuples(index=False):
         waiting[tuple(use)].append((time, event_id))
+    # A row that names no action can stand for an event with any.
     matched = [
         row
-        for row, *use, time, event_id in recorded.sort_values("timestamp")[columns].itertuples()
-        if _take_match(waiting[tuple(use)], time, event_id)
+        for row, *pair, action, time, event_id in recorded.sort_values("timestamp")[
+            columns
+        ].itertuples()
+        if any(_take_match(waiting[*pair, named], time, event_id) for named in (action, ""))
     ]
     return recorded.drop(matched)
 
@@ -81,10 +84,8 @@ def _events(table: Table, source: EventSource, required: Sequence[str]) -> pd.Da
     text = {name: table.ids(name) if "_id" in name else table.text(name) for name in _TEXT_COLUMNS}
     ours = {plain_name(theirs): plain_name(action) for theirs, action in source.actions.items()}
     spelt = {action: plain_name(action) for action in text["action"].unique()}
-    actions = text["action"].map({key: ours.get(name, name) for key, name in spelt.items()})
-    actions = actions.astype("str")
-    unnamed = (text["query"] == "").map({True: "click", False: "search"}).astype("str")
-    text["action"] = actions.where(actions != "", unnamed)
+    meant = {key: ours.get(name, name) for key, name in spelt.items()}
+    text["action"] = text["action"].map(meant).astype("str")
     times = read_times(table, "timestamp", source)
     if "timestamp" in required:
         empty = pd.Series(np.isnan(times), table.frame.index)

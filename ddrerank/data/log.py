@@ -116,6 +116,7 @@ def make_log(
     order = np.flatnonzero(kept)[np.argsort(time[kept], kind="stable")]
     user, users = _numbered(events["user_id"], order)
     query, queries = _numbered(events["query"], order)
+    searched = (events["action"] == "search") | ((events["action"] == "") & (events["query"] != ""))
     log = Log(
         users=users,
         queries=queries,
@@ -123,7 +124,7 @@ def make_log(
         item=item[order],
         time=time[order],
         weight=weight[order],
-        searched=(events["action"] == "search").to_numpy()[order],
+        searched=searched.to_numpy()[order],
         on_column=(events["column"] != "").to_numpy()[order],
         query=query,
         session=_numbered(events["session_id"], order)[0],

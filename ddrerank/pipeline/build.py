@@ -36,11 +36,13 @@ def build(
     force: bool = False,
     **settings: Any,
 ) -> Summary:
-    """Learn from the items and events, each a path or a DataFrame, and serve the result.
+    """Learn from items and events, each a path, a DataFrame or a source's keys, and publish.
 
     What is not given comes from the settings. `force` publishes a build that looks broken. If this
     raises, the served build is as it was.
     """
+    sources = {"items": items, "events": events}
+    settings |= {key: given for key, given in sources.items() if isinstance(given, dict)}
     opened, loaded = open_store(store, name=name, **settings)
     with closing(opened):
         return build_into(opened, loaded, items, events, force=force)

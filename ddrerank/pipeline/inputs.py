@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from ddrerank.config import EventSource, ItemSource, Settings, Source
+from ddrerank.config import EventSource, ItemSource, Settings, Source, validated
 from ddrerank.data.catalog import Catalog, missing_items, read_catalog
 from ddrerank.data.events import EVENT_COLUMNS, read_events
 from ddrerank.data.formats import dictionary
@@ -19,7 +19,8 @@ from ddrerank.stores.base import Store
 from ddrerank.stores.engine import cluster_of
 from ddrerank.types import Json
 
-Given = str | Path | pd.DataFrame | None
+# A path, the rows themselves, the keys of [items] or [events], or None for those in the settings.
+Given = str | Path | pd.DataFrame | Json | None
 AnySource = TypeVar("AnySource", bound=Source)
 
 _log = logging.getLogger(__name__)
@@ -59,8 +60,10 @@ def read_exported(
 def _pointed(source: AnySource, given: Given) -> tuple[AnySource, pd.DataFrame | None]:
     if isinstance(given, str | Path):
         return source.model_copy(update={"path": str(given), "index": None, "sql": None}), None
+    if isinstance(given, dict):
+        return validated(type(source), given), None
     if not isinstance(given, pd.DataFrame | None):
-        raise InputError(f"Give a path or a pandas DataFrame, not {type(given).__name__}.")
+        raise InputError(f"Give a path, a pandas DataFrame or a dict, not {type(given).__name__}.")
     return source, given
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ddrerank.blend.formula import MAX_EXPONENT, Boosts
@@ -18,7 +19,9 @@ from ddrerank.types import Json
 # Where `attach` puts its fields in the host's documents.
 ATTACHED = "ddrerank"
 
-_ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS = 8, 3, 3
+_ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS = 7, 5, 3
+# Words tell apart the items that a host's text score leaves close together.
+_WORD_EMPHASIS = 2.5
 _NEIGHBOURS_PER_LIKENESS = 0.1
 # A query that only filters scores zero, which no multiplier would move.
 _LEAST_SCORE = 1e-9
@@ -44,9 +47,11 @@ class HostBoosts:
         if not attached:
             # Words and vectors cannot travel. The words of the user's parents can, as part of
             # those parents' boosts, and neighbours stand in for the items that are alike.
+            liked = boosts.maps.get(Form.WORDS, {})
             for parent in parents:
-                tags = {Field.PARENT + word for word in words(parent)}
-                parents[parent] += sum(boosts.maps.get(Form.WORDS, {}).get(tag, 0) for tag in tags)
+                parents[parent] += _WORD_EMPHASIS * sum(
+                    liked.get(tag, 0) for tag in _word_tags(parent)
+                )
             share = _NEIGHBOURS_PER_LIKENESS * min(1, sum(boosts.likely_words.values()))
             for item, closeness in taste.maps.get("neighbours", {}).items():
                 items[item] = items.get(item, 0) + share * closeness
@@ -126,6 +131,11 @@ def personalized_body(body: Mapping[str, Any], functions: list[Json]) -> Json:
         if second.get("score_mode", "total").lower() not in ("multiply", "product"):
             second["rescore_query"] = _multiplied(second["rescore_query"], functions)
     return changed
+
+
+@lru_cache(maxsize=2**15)
+def _word_tags(parent: str) -> list[str]:
+    return sorted({Field.PARENT + word for word in words(parent)})
 
 
 def _multiplied(query: Json, functions: list[Json]) -> Json:

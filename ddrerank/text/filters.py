@@ -1,6 +1,7 @@
 """A caller's filters, as conditions. Filters enforce access, so anything unclear is refused."""
 
 from collections.abc import Collection, Mapping
+from numbers import Real
 from typing import Any
 
 from ddrerank.errors import InputError
@@ -43,6 +44,6 @@ def _tags(column: str, values: object) -> list[str]:
     if len(listed) > MAX_FILTER_VALUES:
         raise InputError(f"The filter on {column!r} has more than {MAX_FILTER_VALUES:,} values.")
     for value in listed:
-        if not isinstance(value, int | float):
+        if not isinstance(value, Real):
             checked_text(f"A value in the filter on {column!r}", value, _MAX_VALUE_CHARACTERS)
     return [column_tag(column, value) for value in listed]

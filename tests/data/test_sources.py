@@ -128,7 +128,7 @@ def test_a_sql_query(database):
     sql = "SELECT who AS user_id, what AS item_id, at FROM log WHERE what LIKE 'a:%'"
     source = EventSource(url=database, sql=sql, columns={"timestamp": "at"})
     events = read_exported(None, source, store=None)
-    assert rows(events) == [["", "a:c", "click", ""], ["9007199254740993", "a:b", "click", ""]]
+    assert rows(events) == [["", "a:c", "", ""], ["9007199254740993", "a:b", "", ""]]
     assert events.timestamp.tolist() == [1710340200] * 2
     with pytest.raises(InputError, match="nowhere") as raised:
         read_exported(None, EventSource(url=database, sql="SELECT * FROM nowhere"), store=None)

@@ -50,7 +50,10 @@ def test_the_stored_sample_opens_whole_and_can_be_built_on(stored):
         assert times_used(ranker, "cleo", "hr.party", at=AT) == 1
         assert not ranker.search("ben", "party", at=AT).personalized
         assert ranker.weights.show()["recency"].value == 0.5
-        assert ids(ranker.similar("crm.party"))[0].endswith("party")
+        assert (
+            ranker.similar("crm.party", explain=True).hits[0].explanation.signals["content"].value
+            > 0
+        )
         stored.build(small_items(), SAMPLE / "events.csv", retention_days=99_999)
 
 

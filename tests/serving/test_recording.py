@@ -66,6 +66,18 @@ def test_a_recorded_event_matches_at_most_one_exported_row(place, ranker):
     assert times_used(place.ranker(), "ana", "hr.party") == 4 + 3 - 2
 
 
+def test_only_a_row_with_the_same_action_or_none_matches(folder):
+    folder.build(small_items())
+    folder.ranker().record("ana", "hr.party", action="search", at=NOW)
+    for action, uses in (("click", 2), ("Search", 1), ("", 1)):
+        assert (
+            folder.build(
+                small_items(), events(("ana", "hr.party", NOW)).assign(action=action)
+            ).events_used
+            == uses
+        )
+
+
 def test_an_event_dated_before_the_build_still_counts_when_it_arrives_after(ranker):
     ranker.record("ana", "hr.party", at=ago(days=30))
     assert times_used(ranker, "ana", "hr.party") == 1

@@ -68,6 +68,11 @@ def test_query_text_is_never_syntax(small, query):
     assert small.search("ana", query).total == 0
 
 
+def test_the_longest_query_is_answered(small):
+    assert small.search("ana", " ".join(f"partyAddressé{n}" for n in range(16))).total == 0
+    assert small.search("ana", "ж" * 500).total == 0
+
+
 def test_parent_and_name_beat_any_history_but_a_bare_name_does_not(place):
     rows = [
         ("crm.party", "party", "crm"),
