@@ -72,13 +72,13 @@ class Cases:
         rules: Sequence[tuple[Mask, float]] = (),
     ) -> Floats:
         """Where each case's target lands. A rule is a mask of candidates, and its factor."""
-        multipliers, damping = np.zeros((2, len(self.represents)), np.float32)
+        multipliers, sinking = np.zeros((2, len(self.represents)), np.float32)
         for covered, factor in rules:
             logs = math.log(factor) * covered
             multipliers += logs
-            damping += np.minimum(logs, 0)
+            sinking += np.minimum(logs, 0)
         exponents = np.einsum("ij,j->i", self.signals, np.fromiter(weights.values(), np.float32))
-        scores = log_scores(self.text_points(boosts), exponents, multipliers, damping)
+        scores = log_scores(self.text_points(boosts), exponents, multipliers, sinking)
         target, earlier = self._each(scores[self.targets]), self._each(self.targets)
         ahead = (scores > target) | ((scores == target) & (np.arange(len(scores)) < earlier))
         return 1 + np.add.reduceat(ahead * self.represents, self.starts)

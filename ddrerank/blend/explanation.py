@@ -56,8 +56,8 @@ def explain(
     text = sum(earned.values(), np.zeros(len(rows)))
     values = signal_values(taste, items, rows, manifest).astype(float)
     parts = values * [weights.get(name, 0) for name in manifest.signals]
-    rules, damping = rule_effects(tuning.rule_factors, items, rows)
-    total = log_scores(text, parts.sum(axis=1), rules, damping)
+    rules, sinking = rule_effects(tuning.rule_factors, items, rows)
+    total = log_scores(text, parts.sum(axis=1), rules, sinking)
     # What the bound or damping took away is taken from every signal alike.
     kept = np.divide(total - text - rules, parts.sum(axis=1), where=parts.any(axis=1), out=0 * text)
 

@@ -2,8 +2,8 @@
 
     score = text score × rule multipliers × exp(damping × Σ weight × signal)
 
-Damping is the product of the item's multipliers below one, so that use cannot lift an item that
-a house rule has sunk.
+Damping is the product of the item's multipliers below one, squared, so that use cannot lift an item
+that a house rule has sunk.
 """
 
 from collections import defaultdict
@@ -20,6 +20,7 @@ from ddrerank.text.tags import item_tag, parent_tag
 from ddrerank.types import Floats, Ints
 
 MAX_EXPONENT = 30.0
+DAMPING_POWER = 2
 # The engines' scores are 32-bit floats, which end near exp(88).
 LOG_SCORE_RANGE = (-60.0, 87.0)
 
@@ -52,7 +53,9 @@ class Boosts:
         words = taste.maps.get("words", {})
         pull = weights.get("words", 0) + vector_weight / (sum(map(abs, words.values())) or 1)
         likely = {tag: pull * value for tag, value in words.items()}
-        return cls(dict(maps), statistics, vector, vector_weight, likely, taste.sketches)
+        # An item that was changed since the build may have words that its old sketch lacks.
+        sketches = {} if manifest.revision else taste.sketches
+        return cls(dict(maps), statistics, vector, vector_weight, likely, sketches)
 
     def tagged(self, *forms: Form) -> dict[str, float]:
         """The boosts of these forms, keyed by tag."""
@@ -86,15 +89,15 @@ def signal_values(taste: Taste, items: ItemTable, rows: Ints, manifest: Manifest
 
 
 def rule_effects(rules: Mapping[str, float], items: ItemTable, rows: Ints) -> tuple[Floats, Floats]:
-    """The logarithms of these rows' rule multipliers, and of their damping."""
+    """The logarithms of these rows' rule multipliers, and of those below one."""
     logs = {tag: float(np.log(factor)) for tag, factor in rules.items()}
     sinking = {tag: value for tag, value in logs.items() if value < 0}
     return items.tags.summed(logs, rows), items.tags.summed(sinking, rows)
 
 
-def log_scores(points: Floats, exponents: Floats, rules: Floats, damping: Floats) -> Floats:
+def log_scores(points: Floats, exponents: Floats, rules: Floats, sinking: Floats) -> Floats:
     bounded = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
-    return np.clip(points + rules + np.exp(damping) * bounded, *LOG_SCORE_RANGE)
+    return np.clip(points + rules + np.exp(DAMPING_POWER * sinking) * bounded, *LOG_SCORE_RANGE)
 
 
 def best_first(scores: Floats, count: int) -> Ints:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from ddrerank.cli import building, evaluating, operating, searching, tuning
+from ddrerank.cli import building, evaluating, experiments, operating, searching, weights
 from ddrerank.cli.output import print_line
 from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
 
@@ -18,8 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (building, searching, evaluating, tuning, operating):
+for commands in (building, searching, evaluating, operating):
     app.add_typer(commands.app)
+app.add_typer(weights.app, name="weights")
+app.add_typer(experiments.app, name="experiment")
 
 
 def main() -> None:

@@ -25,6 +25,8 @@ Events = Annotated[str | None, typer.Option(help="A file, folder or glob of even
 Device = Annotated[str | None, typer.Option(metavar="auto|cpu|cuda", help="Where models train.")]
 DEFAULT_PORT = 8421
 Port = Annotated[int, typer.Option(min=0, max=65_535)]
+Pins = Annotated[list[str] | None, typer.Argument(metavar="SIGNAL=VALUE...")]
+Author = Annotated[str | None, typer.Option(help="Who, if not the account that runs this.")]
 Size = Annotated[int, typer.Option(help="How many hits to show.")]
 Offset = Annotated[int, typer.Option(help="How many hits to skip.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Show what each score is made of.")]
@@ -55,3 +57,14 @@ def filters(texts: list[str] | None) -> dict[str, Any]:
         test = "none_of" if column.endswith("!") else "any_of"
         parsed.setdefault(column.removesuffix("!"), {}).setdefault(test, []).append(value)
     return parsed
+
+
+def number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"{text!r} is not a number. Write it like 0.5.") from None
+
+
+def numbers(texts: list[str] | None) -> dict[str, float]:
+    return {key: number(value) for key, value in (pair(t, "NAME=NUMBER") for t in texts or ())}

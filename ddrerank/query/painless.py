@@ -7,12 +7,12 @@ import math
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from ddrerank.blend.formula import LOG_SCORE_RANGE, MAX_EXPONENT, Boosts
+from ddrerank.blend.formula import DAMPING_POWER, LOG_SCORE_RANGE, MAX_EXPONENT, Boosts
 from ddrerank.query.vectors import DIALECTS
 from ddrerank.text.tags import tag_key
 from ddrerank.types import Json
 
-# Adds to `exponent`, `rules` and `damping` from the fields under PREFIX. Keys come as a sorted
+# Adds to `exponent`, `rules` and `sinking` from the fields under PREFIX. Keys come as a sorted
 # list, which the engine parses faster than a map.
 _SIGNALS = """
     List keys = params.keys;
@@ -23,7 +23,7 @@ _SIGNALS = """
         if (found >= 0) {
             double rule = params.rules[found];
             rules += rule;
-            damping += Math.min(rule, 0);
+            sinking += Math.min(rule, 0);
         }
     }
     for (int i = 0; i < params.statistics.size(); i++) {
@@ -33,7 +33,10 @@ _SIGNALS = """
     if (params.vector != null && doc[FIELD].size() > 0) { ADD_PRODUCT }
 """
 
-_BOUNDED_EXPONENT = f"Math.max(-{MAX_EXPONENT}, Math.min(exponent, {MAX_EXPONENT}))"
+_DAMPED_EXPONENT = (
+    f"Math.exp({DAMPING_POWER} * sinking) "
+    f"* Math.max(-{MAX_EXPONENT}, Math.min(exponent, {MAX_EXPONENT}))"
+)
 
 
 def _signals_source(vectors: str, prefix: str = "") -> str:
@@ -47,9 +50,9 @@ def score_source(vectors: str) -> str:
     """For ddrerank's own index, where `_score` is the logarithm of the text score."""
     lowest, highest = LOG_SCORE_RANGE
     return compact(f"""
-        double exponent = 0, rules = 0, damping = 0;
+        double exponent = 0, rules = 0, sinking = 0;
         {_signals_source(vectors)}
-        double total = _score + rules + Math.exp(damping) * {_BOUNDED_EXPONENT};
+        double total = _score + rules + {_DAMPED_EXPONENT};
         return Math.exp(Math.max({lowest}, Math.min(total, {highest})));
     """)
 
@@ -58,9 +61,9 @@ def score_source(vectors: str) -> str:
 def attached_source(prefix: str) -> str:
     """A multiplier for a host's score. A host may have copied the fields under another mapping."""
     return compact(f"""
-        double exponent = 0, rules = 0, damping = 0;
+        double exponent = 0, rules = 0, sinking = 0;
         try {{ {_signals_source("binary", prefix)} }} catch (Exception unreadable) {{ return 1; }}
-        return Math.exp(rules + params.strength * Math.exp(damping) * {_BOUNDED_EXPONENT});
+        return Math.exp(rules + params.strength * {_DAMPED_EXPONENT});
     """)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ddrerank.blend.formula import Boosts
+from ddrerank.blend.formula import DAMPING_POWER, Boosts
 from ddrerank.blend.signals import Form
 from ddrerank.query.levels import levels
 from ddrerank.query.painless import key_params, keyed, rule_params, score_source, signal_params
@@ -54,8 +54,8 @@ def search_body(plan: Plan, vectors: str, live_index: str) -> Json:
     if not plan.window or not plan.size:
         return body | {"query": _scripted(matching | {"should": text}, script)}
     # Lucene skips blocks only when some optional clause must match, hence one that always does.
-    estimate = [_earning(EVERY_ITEM, 1), *text, *personal.clauses]
-    estimate += _level_clauses(items, _ITEM_LEVELS) + _rule_clauses(plan.rules)
+    signals = personal.clauses + _level_clauses(items, _ITEM_LEVELS)
+    estimate = [_earning(EVERY_ITEM, 1), *text, *_under_rules(signals, plan.rules)]
     exact = _scripted({"filter": [{"match_all": {}}], "should": text}, script)
     return body | {
         "query": {"bool": matching | {"should": estimate, "minimum_should_match": 1}},
@@ -110,9 +110,17 @@ def _earning(condition: Condition, amount: float) -> Json:
     return {"constant_score": {"filter": clause(condition), "boost": amount}}
 
 
-def _rule_clauses(rules: Mapping[str, float]) -> list[Json]:
+def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
+    damping = [
+        {"filter": clause(tag), "weight": f**DAMPING_POWER} for tag, f in rules.items() if f < 1
+    ]
+    if signals and damping:
+        signals = [
+            {"function_score": {"query": {"bool": {"should": signals}}, "functions": damping}}
+        ]
     # A boost cannot be negative, so sinking some items is lifting all the others.
-    return [_earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items()]
+    lifts = (_earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items())
+    return [*signals, *lifts]
 
 
 def _level_clauses(boosts: Mapping[str, float], count: int) -> list[Json]:

@@ -1,6 +1,6 @@
 """Search, recommend and similar: one way of ranking, with and without a query or a user."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -112,7 +112,8 @@ class _Search:
 
     def first_found(self, outlook: Outlook, *, skip_exact: bool = False) -> Result:
         """Match more and more loosely, until something is found."""
-        for matching in self._matchings(skip_exact):
+        matchings = self._query.matchings() if self._query else [Matching.EXACT]
+        for matching in matchings[1:] if skip_exact and matchings[1:] else matchings:
             result = self.run(outlook, matching)
             if result.total:
                 break
@@ -150,16 +151,9 @@ class _Search:
 
     def _window(self, outlook: Outlook) -> int:
         # The first phase cannot read vectors, so the more they weigh, the less sure it is.
-        width = (1 + outlook.boosts.vector_weight) ** 2 * (
-            1 if self._query else _WIDER_WITHOUT_QUERY
-        )
+        doubt = (1 + outlook.boosts.vector_weight) ** 2
+        width = doubt if self._query else doubt * _WIDER_WITHOUT_QUERY
         return min(round(self._settings.window * width), MAX_WINDOW)
-
-    def _matchings(self, skip_exact: bool) -> Iterator[Matching]:
-        if not (self._query and skip_exact):
-            yield Matching.EXACT
-        if self._query:
-            yield from (Matching.PREFIX, Matching.FUZZY)
 
     def _hits(self, page: Page, plan: Plan, outlook: Outlook) -> list[Hit]:
         why = {}
@@ -177,9 +171,7 @@ class _Search:
 
 def why_not_personal(assigned: Assignment, outlook: Outlook) -> str | None:
     if assigned.user is None:
-        return (
-            "the user's arm of the experiment has none" if assigned.asker else "no user was given"
-        )
+        return "the experiment turns it off" if assigned.asker else "no user was given"
     return None if outlook.profile.uses else "the user has no history"
 
 

@@ -27,6 +27,7 @@ QUALIFIED_POINTS = 50.0
 _AS_TYPED_POINTS = 0.25
 _BOOSTED_FIELDS = {"name": Field.NAME, "parent": Field.PARENT, "summary": Field.SUMMARY}
 _MAX_EXACT_SPELLINGS = 16
+_MAX_LOOSE_WORDS = 16  # More could pass the engines' limit on clauses.
 _PATH_SEPARATOR = regex.compile(r"[./\\:]")
 
 Phrase = tuple[str, ...]
@@ -96,6 +97,9 @@ class TextQuery:
     def synonyms(self) -> dict[str, list[str]]:
         """What stood in for each word that has synonyms."""
         return {t.word: list(map(" ".join, t.synonyms)) for t in self._terms if t.synonyms}
+
+    def matchings(self) -> list[Matching]:
+        return list(Matching) if len(self._terms) <= _MAX_LOOSE_WORDS else [Matching.EXACT]
 
     def required(self, matching: Matching) -> list[Condition]:
         found = [term.found_in(Field.ANYWHERE, matching) for term in self._terms]

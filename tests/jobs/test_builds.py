@@ -152,6 +152,13 @@ def test_items_change_between_builds(place, ranker):
         ddrerank.change_items(put, "crm.lead", place.store, place.name)
 
 
+def test_a_renamed_item_keeps_its_users_boosts(place, ranker):
+    renamed = pd.DataFrame({"item_id": ["risk.party", "a"], "name": "counterparty"})
+    ddrerank.change_items(renamed, (), place.store, place.name)
+    (hit, _) = place.ranker().search("ben", "counterparty", explain=True).hits
+    assert (hit.id, hit.score) == ("risk.party", pytest.approx(hit.explanation.score, rel=1e-4))
+
+
 def test_indices_that_ddrerank_did_not_create_are_left_alone(cluster):
     foreign = [f"{cluster.name}-{suffix}" for suffix in ("items-20200101t000000-abcdef", "notes")]
     for index in foreign:

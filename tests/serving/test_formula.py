@@ -56,13 +56,20 @@ def test_the_stores_and_the_explanation_agree_on_every_score(backends, tuning, u
     assert scores == pytest.approx([hit.explanation.score for hit in engine.hits], rel=1e-3)
 
 
-@pytest.mark.parametrize("pins", [{}, {"content": 2, "mf": 1}])
-def test_the_fast_top_ten_is_that_of_the_script_over_all_matches(banks, pins):
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"weights": {"content": 2, "mf": 1}},
+        {"weights": {"parent_popularity": 5}, "rules": [("status", "current", 0.3)]},
+    ],
+)
+def test_the_fast_top_ten_is_that_of_the_script_over_all_matches(banks, change):
     fast, full = banks["engine"].ranker(), banks["engine"].ranker(window=0)
-    fast.weights.set(pins)
+    fast.weights.set(**change)
     pairs = [(user, query) for user in USERS for query in ("party", "the", "records", "a")]
     tops = [[set(ids(r.search(*pair, at=NOW))) for r in (fast, full)] for pair in pairs]
-    fast.weights.reset()
+    fast.weights.reset(text=True)
     assert sum(len(one & other) for one, other in tops) >= 0.99 * 10 * len(pairs)
 
 

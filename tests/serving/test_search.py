@@ -69,7 +69,8 @@ def test_query_text_is_never_syntax(small, query):
 
 
 def test_the_longest_query_is_answered(small):
-    assert small.search("ana", " ".join(f"partyAddressé{n}" for n in range(16))).total == 0
+    for pairs in (8, 32):
+        assert small.search("ana", " ".join(f"zebraCrossingé{n}" for n in range(pairs))).total == 0
     assert small.search("ana", "ж" * 500).total == 0
 
 
@@ -157,7 +158,7 @@ def test_the_language_setting_matches_inflected_words(place):
     ("call", "message"),
     [
         (lambda r: r.search("ana", "x" * 501), "limit is 500"),
-        (lambda r: r.search("ana", "a " * 33), "limit is 32"),
+        (lambda r: r.search("ana", "a " * 65), "limit is 64"),
         (lambda r: r.search("ana", "\ud800"), "Unicode"),
         (lambda r: r.search("ana", None), "must be a string"),
         (lambda r: r.search(7, "party"), "user must be a string"),
