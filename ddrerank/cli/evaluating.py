@@ -48,6 +48,11 @@ def evaluate(
     splitting = {key: value for key, value in given.items() if value is not None}
     settings = {"store": store, "name": name, "seed": seed, "device": device}
     found = run(events, items, task, models, split=splitting, k=k, tune=tune, **settings)
+    if report:
+        try:
+            report.write_text(page(found), "utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {report}: {error.strerror}.") from None
     if as_json:
         print_json(found.metrics)
     else:
@@ -57,8 +62,3 @@ def evaluate(
         for rows in filter(None, (shown, signal_rows(found), tuned_rows(found))):
             print_line()
             print_table(rows)
-    if report:
-        try:
-            report.write_text(page(found), "utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {report}: {error.strerror}.") from None

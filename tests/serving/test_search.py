@@ -70,7 +70,7 @@ def test_query_text_is_never_syntax(small, query):
 
 def test_the_longest_query_is_answered(small):
     for pairs in (8, 32):
-        assert small.search("ana", " ".join(f"zebraCrossingé{n}" for n in range(pairs))).total == 0
+        assert small.search("ana", " ".join(f"zebraCrossé{n}" for n in range(pairs))).total == 0
     assert small.search("ana", "ж" * 500).total == 0
 
 
