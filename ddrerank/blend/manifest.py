@@ -1,6 +1,8 @@
 """All that a reader must know about a build."""
 
 import hashlib
+import secrets
+import time
 from functools import cached_property
 from typing import Literal
 
@@ -60,6 +62,11 @@ class Manifest(BaseModel):
 
     def handle(self, user: str) -> str:
         return keyed_hash(self.secret, user)
+
+
+def build_id(started: float) -> str:
+    """Ids sort by time."""
+    return f"{time.strftime('%Y%m%dt%H%M%S', time.gmtime(started))}-{secrets.token_hex(3)}"
 
 
 def keyed_hash(secret: str, text: str) -> str:

@@ -16,7 +16,7 @@ from ddrerank.pipeline.checks import check_quality, check_size
 from ddrerank.pipeline.inputs import Given, read_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
 from ddrerank.pipeline.learning import Learner, check_settings
-from ddrerank.pipeline.publishing import discarded_on_failure, publish
+from ddrerank.pipeline.publishing import clear_abandoned, discarded_on_failure, publish
 from ddrerank.pipeline.summary import Summary, summarise
 from ddrerank.stores import open_store
 from ddrerank.stores.base import Store
@@ -81,6 +81,8 @@ def _read(
 ) -> tuple[Inputs, str]:
     catalog, exported = read_sources(items, events, settings, store)
     store.builds.prepare()
+    if served:
+        clear_abandoned(store, served, settings.keep_builds)
     secret = _secret(store, served)
     return with_journal(catalog, exported, store.journal, secret, settings), secret
 

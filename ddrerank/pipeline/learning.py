@@ -1,7 +1,6 @@
 """From a catalog and a log to all that a build stores. No store is touched here."""
 
 import logging
-import secrets
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
 from ddrerank.blend.fit import MIN_CASES, fit_weights
 from ddrerank.blend.items import ItemRecord
-from ddrerank.blend.manifest import Manifest, Quality
+from ddrerank.blend.manifest import Manifest, Quality, build_id
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
 from ddrerank.data.log import Dataset
@@ -79,7 +78,7 @@ class Learner:
         _log.info("Training %s", ", ".join(self._models))
         knowledge, now = self.knowledge(data, trained), time.time()
         manifest = Manifest(
-            build=f"{time.strftime('%Y%m%dt%H%M%S', time.gmtime(now))}-{secrets.token_hex(3)}",
+            build=build_id(now),
             built_at=now,
             clock=min(now, data.log.time[-1]) if len(data.log) else now,
             items=len(data.catalog),

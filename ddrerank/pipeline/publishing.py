@@ -1,13 +1,16 @@
 """Move the pointer to a build, and clear away the builds that are no longer needed."""
 
 import logging
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.manifest import Manifest, build_id
 from ddrerank.errors import InputError, StoreError
 from ddrerank.stores.base import Store, overtaken
 from ddrerank.types import DAY
+
+_ABANDONED_SECONDS = DAY / 2
 
 _log = logging.getLogger(__name__)
 
@@ -25,6 +28,14 @@ def publish(store: Store, manifest: Manifest, erasures: Mapping[str, float], kee
         store.journal.expire(manifest.built_at - manifest.retention_days * DAY)
     except StoreError as error:
         _log.warning("Published, but the next build must finish the tidying. %s", error)
+
+
+def clear_abandoned(store: Store, served: Manifest, keep: int) -> None:
+    """Drop what killed builds left long ago, so that builds that keep dying fill no disk."""
+    stored, long_ago = store.builds.stored(), build_id(time.time() - _ABANDONED_SECONDS)
+    for build in stored.keys() - _lineage(served.build, stored, keep):
+        if build < long_ago:
+            store.builds.drop(build)
 
 
 def rollback(store: Store) -> Manifest:

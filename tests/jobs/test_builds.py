@@ -10,6 +10,7 @@ import pytest
 
 import ddrerank
 from ddrerank import BuildRefusedError, ConflictError, InputError, StoreError
+from ddrerank.blend.manifest import build_id
 from ddrerank.pipeline.learning import Learner
 from tests.support.place import ids
 from tests.support.samples import NOW, bank_frames, events, small_events, small_items, times_used
@@ -64,6 +65,16 @@ def test_a_failed_build_leaves_the_served_one_and_shows_in_the_status(place, ran
     assert place.builds() == before == {served(place)}
     status = place.run("status", "--json")
     assert (status.returncode, json.loads(status.stdout)["jobs"][0]["state"]) == (2, "failed")
+
+
+def test_even_a_build_that_fails_clears_what_was_abandoned_long_ago(place, ranker):
+    store, before = ranker.backend.store, place.builds()
+    old, running = build_id(time.time() - 86_400), build_id(time.time())
+    for build in (old, running):
+        store.builds.begin(store.manifest().model_copy(update={"build": build}), [])
+    with pytest.raises(BuildRefusedError):
+        place.build(small_items()[:1])
+    assert place.builds() == before | {running}
 
 
 def test_a_reader_follows_builds_and_only_two_are_kept(place, ranker):
