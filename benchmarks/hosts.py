@@ -12,6 +12,8 @@ import numpy as np
 import ddrerank
 from benchmarks.rivals import Catalog, boosted, matching, recipe_weights
 from benchmarks.workload import arguments, read_log, scratch_name, show
+from ddrerank.admin.inspection import Inspection
+from ddrerank.serving.ranking import Request
 
 
 def host_query(query, at):
@@ -40,10 +42,10 @@ def rankings(catalog, rankers, events, search):
     }
     for label, each in bodies.items():
         yield label, [hit["_source"]["urn"] for hit in catalog.search(each)]
-    yield (
-        "own index",
-        [hit.id for hit in next(iter(rankers.values())).search(user, search.query, at=at).hits],
-    )
+    ranker = next(iter(rankers.values()))
+    plain = Inspection(ranker.backend).text_order(Request(search.query, at=at.timestamp()))
+    yield "own text", [hit.id for hit in plain.hits]
+    yield "own index", [hit.id for hit in ranker.search(user, search.query, at=at).hits]
 
 
 def main():
@@ -78,10 +80,9 @@ def main():
                 next(iter(rankers.values())).record_many(uses)
     mrr = {label: np.mean(each) for label, each in gains.items()}
     show("MRR@10", **mrr)
-    show(
-        "share of the gain",
-        **{s: (mrr[s] - mrr["host"]) / (mrr["own index"] - mrr["host"]) for s in settings},
-    )
+    for baseline in ("host", "own text"):
+        shares = {s: (mrr[s] - mrr["host"]) / (mrr["own index"] - mrr[baseline]) for s in settings}
+        show(f"share of the own index's gain over {baseline}", **shares)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ _MAX_SEARCHES = 2_000
 _MAX_SHARE_OF_ONE_USER = 0.1
 _HELD_OUT_SHARE = 0.5
 # The weights also serve `recommend`, so some training searches are asked again without a query.
-_RECOMMENDATIONS = 500
+# Each scores the whole catalog, so a large one gets fewer.
+_RECOMMENDATIONS, _ITEMS_SCORED = (100, 500), 20_000_000
 
 
 class PastSearch(NamedTuple):
@@ -43,7 +44,8 @@ def past_searches(data: Dataset, seed: int) -> list[PastSearch]:
     times, users, items = (each[events].tolist() for each in (log.time, log.user, log.item))
     searches = list(map(PastSearch, times, users, queries, items, held_out))
     unasked = [search._replace(query="") for search in searches if not search.held_out]
-    return sorted(unasked[:_RECOMMENDATIONS] + [search for search in searches if search.query])
+    count = np.clip(_ITEMS_SCORED // len(data.catalog), *_RECOMMENDATIONS)
+    return sorted(unasked[:count] + [search for search in searches if search.query])
 
 
 def queries_for(

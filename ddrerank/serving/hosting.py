@@ -21,7 +21,7 @@ from ddrerank.serving.visitors import Visitors
 from ddrerank.stores.base import Reader
 from ddrerank.stores.deadline import deadline
 
-_POPULAR_ITEMS = 100
+_POPULAR_ITEMS = 200
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,9 @@ class Hosting:
 
     def _personalized(self, served: Served, request: HostRequest) -> HostBody:
         assigned = assign(served, request.user)
-        outlook = impersonal(served, assigned.weights)
-        if assigned.user is not None:
+        if assigned.user is None:
+            outlook = impersonal(served, assigned.weights)
+        else:
             visitor = self._visitors.current(served.manifest, assigned.user)
             outlook = visitor.outlook(request.at, assigned.weights)
         boosts, strength = outlook.boosts, self._settings.host_strength

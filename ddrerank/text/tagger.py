@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ddrerank.text.query import path_of
-from ddrerank.text.tags import EVERY_ITEM, Field, column_tag, item_tag, tag
+from ddrerank.text.tags import EVERY_ITEM, Field, column_tag, tag
 from ddrerank.text.words import MAX_WORD_CHARACTERS, chunks, spellings, stemmer, words
 
 SUMMARY_WORDS = 16
@@ -72,7 +72,7 @@ class Tagger:
         return {tag(Field.QUALIFIED_NAME, text) for text in qualified}
 
     def _column_tags(self, item: Mapping[str, Any]) -> list[str]:
-        tags = [item_tag(item["item_id"])]
+        tags = [column_tag("item_id", item["item_id"])]
         for column, cell in item.items():
             if column in _NOT_SHARED:
                 continue

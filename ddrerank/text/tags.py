@@ -7,6 +7,7 @@ The spelling of a tag and its key are part of the stored format.
 import hashlib
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
@@ -46,10 +47,12 @@ def column_tag(column: str, value: object) -> str:
     return tag(Field.COLUMN, f"{column.replace('=', '==')}={text}")
 
 
+@lru_cache(maxsize=2**15)
 def item_tag(item: str) -> str:
     return tag(Field.COLUMN, "item_id=" + item)
 
 
+@lru_cache(maxsize=2**15)
 def parent_tag(parent: str) -> str:
     return tag(Field.COLUMN, "parent_id=" + parent)
 
