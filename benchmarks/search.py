@@ -40,6 +40,25 @@ def console(post, pairs):
     show("slider", searches=count, p50_ms=times[0], p95_ms=times[1])
 
 
+def experiment(open_ranker, pairs):
+    def frozen():
+        """A ranker that no longer looks for changes, so that both states can take turns."""
+        ranker = open_ranker()
+        served = ranker.backend.watcher.current()
+        ranker.backend.watcher.current = lambda: served
+        return ranker
+
+    plain, admin = frozen(), open_ranker()
+    admin.experiments.start("bench", {"recency": 0.3})
+    with frozen() as testing:
+        admin.experiments.stop()
+        against(
+            in_turns({"experiment": testing.search, "none": plain.search}, pairs),
+            "experiment",
+            "none",
+        )
+
+
 def main():
     options = arguments(__doc__, copies=19)
     items, events = read_log(options.data, options.copies)
@@ -78,20 +97,7 @@ def main():
             )
             console(post, pairs)
 
-        # Two rankers that no longer look for changes, one from before the start and one from after.
-        plain, testing = open_ranker(), open_ranker()
-        for each in (plain, testing):
-            frozen = each.backend.watcher.refresh()
-            each.backend.watcher.current = lambda served=frozen: served
-            ranker.experiments.start(
-                "bench", {"recency": 0.3}
-            ) if each is plain else ranker.experiments.stop()
-        against(
-            in_turns({"experiment": testing.search, "none": plain.search}, pairs),
-            "experiment",
-            "none",
-        )
-        testing.close()
+        experiment(open_ranker, pairs)
 
         for label, pins in (
             ("fitted", {}),
