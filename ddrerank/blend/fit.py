@@ -10,7 +10,7 @@ from ddrerank.blend.signals import MAX_WEIGHT, Signal
 from ddrerank.text.query import DEFAULT_BOOSTS
 from ddrerank.types import Floats
 
-MIN_CASES = 50
+MIN_CASES = 100
 
 # The pull toward the defaults, worth a few searches, so that a small log moves them little.
 _PRIOR_STRENGTH = 2.0

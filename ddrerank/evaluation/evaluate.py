@@ -20,7 +20,7 @@ from ddrerank.evaluation.splits import Fold, Split
 from ddrerank.limits import MAX_PAGE_SIZE, checked_count
 from ddrerank.models import DEFAULT_MODELS, MODELS, make_model
 from ddrerank.models.base import RatingModel
-from ddrerank.pipeline.inputs import Given
+from ddrerank.pipeline.inputs import Given, with_sources
 from ddrerank.pipeline.learning import training_run
 from ddrerank.stores import open_store
 from ddrerank.types import Json
@@ -55,6 +55,7 @@ def evaluate(
         Split, {"by": "kfold" if task == "rating" else "time"} | (split or {}), "split."
     )
     opened, loaded = open_store(store, **settings)
+    loaded, items, events = with_sources(loaded, items, events)
     chosen = {name: loaded.model.get(name, {}) for name in _names(models, task, loaded)}
     made = {name: make_model(name, options) for name, options in chosen.items()}
     run = replace(training_run(loaded), state=None)

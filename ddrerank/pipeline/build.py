@@ -13,7 +13,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import ConflictError, DdrerankError
 from ddrerank.pipeline.checks import check_quality, check_size
-from ddrerank.pipeline.inputs import Given, read_sources
+from ddrerank.pipeline.inputs import Given, read_sources, with_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
 from ddrerank.pipeline.learning import Learner, check_settings
 from ddrerank.pipeline.publishing import clear_abandoned, discarded_on_failure, publish
@@ -41,11 +41,9 @@ def build(
     What is not given comes from the settings. `force` publishes a build that looks broken. If this
     raises, the served build is as it was.
     """
-    sources = {"items": items, "events": events}
-    settings |= {key: given for key, given in sources.items() if isinstance(given, dict)}
     opened, loaded = open_store(store, name=name, **settings)
     with closing(opened):
-        return build_into(opened, loaded, items, events, force=force)
+        return build_into(opened, *with_sources(loaded, items, events), force=force)
 
 
 def build_into(

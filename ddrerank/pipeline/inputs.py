@@ -26,6 +26,17 @@ AnySource = TypeVar("AnySource", bound=Source)
 _log = logging.getLogger(__name__)
 
 
+def with_sources(settings: Settings, items: Given, events: Given) -> tuple[Settings, Given, Given]:
+    """A source that is given as a dict replaces the one in the settings."""
+    if isinstance(items, dict):
+        source = validated(ItemSource, items, "items.")
+        settings, items = settings.model_copy(update={"items": source}), None
+    if isinstance(events, dict):
+        log_source = validated(EventSource, events, "events.")
+        settings, events = settings.model_copy(update={"events": log_source}), None
+    return settings, items, events
+
+
 def read_sources(
     items: Given, events: Given, settings: Settings, store: Store
 ) -> tuple[Catalog, pd.DataFrame]:
@@ -60,8 +71,6 @@ def read_exported(
 def _pointed(source: AnySource, given: Given) -> tuple[AnySource, pd.DataFrame | None]:
     if isinstance(given, str | Path):
         return source.model_copy(update={"path": str(given), "index": None, "sql": None}), None
-    if isinstance(given, dict):
-        return validated(type(source), given), None
     if not isinstance(given, pd.DataFrame | None):
         raise InputError(f"Give a path, a pandas DataFrame or a dict, not {type(given).__name__}.")
     return source, given

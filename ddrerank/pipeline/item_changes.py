@@ -9,12 +9,11 @@ import numpy as np
 
 from ddrerank.blend.items import Card, ItemRecord, encoded
 from ddrerank.blend.manifest import Manifest
-from ddrerank.config import ItemSource
 from ddrerank.data.catalog import Catalog
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_FILTER_VALUES, checked_ids
 from ddrerank.pipeline.indexed import IndexedCatalog, item_records
-from ddrerank.pipeline.inputs import Given, read_items
+from ddrerank.pipeline.inputs import Given, read_items, with_sources
 from ddrerank.stores import open_store
 from ddrerank.stores.base import Reader, overtaken
 
@@ -46,8 +45,8 @@ def change_items(
         put: list[ItemRecord] = []
         columns, changed = manifest.columns, 0
         if items is not None:
-            source = ItemSource(**dict(loaded.items) | {"add_unknown": False})
-            catalog = read_items(items, source, opened)
+            loaded, items, _ = with_sources(loaded, items, None)
+            catalog = read_items(items, loaded.items, opened)
             for item in set(catalog.ids) & set(removed):
                 raise InputError(f"The item {item!r} is both given and removed. Choose one.")
             put, changed = _records(catalog, manifest, reader)

@@ -92,6 +92,15 @@ def test_a_dbt_project_is_searchable_by_its_columns(folder, version):
         read_items("catalog.json", ItemSource(format="dbt"), store=None)
 
 
+def test_a_source_given_as_a_dict_replaces_the_one_in_the_settings(folder):
+    Path("ddrerank.toml").write_text('[items]\nindex = "elsewhere"')
+    Path("items.csv").write_text(DICTIONARY_ITEMS)
+    Path("events.csv").write_text(DICTIONARY_EVENTS)
+    items = {"path": "items.csv", "format": "dictionary"}
+    summary = folder.build(items, items | {"path": "events.csv", "exclude_users": ["8"]})
+    assert (summary.items, summary.skipped) == (4, {"excluded user": 2})
+
+
 def test_ubi_from_a_bulk_file_and_from_its_indices(cluster):
     records = {"ubi_events": UBI_EVENTS, "ubi_queries": UBI_QUERIES}
     lines = [
