@@ -49,9 +49,8 @@ class HostBoosts:
             # those parents' boosts, and neighbours stand in for the items that are alike.
             liked = boosts.maps.get(Form.WORDS, {})
             for parent in parents:
-                parents[parent] += _WORD_EMPHASIS * sum(
-                    liked.get(tag, 0) for tag in _word_tags(parent)
-                )
+                in_words = sum(liked.get(tag, 0) for tag in _word_tags(parent))
+                parents[parent] += _WORD_EMPHASIS * in_words
             share = _NEIGHBOURS_PER_LIKENESS * min(1, sum(boosts.likely_words.values()))
             for item, closeness in taste.maps.get("neighbours", {}).items():
                 items[item] = items.get(item, 0) + share * closeness

@@ -87,8 +87,6 @@ class Reader(Protocol):
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         """The items among these that exist."""
 
-    def all_items(self, manifest: Manifest) -> Iterator[ItemRecord]: ...
-
     def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]: ...
 
     def stamp(self, handle: str) -> str | None:

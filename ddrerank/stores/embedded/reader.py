@@ -48,9 +48,6 @@ class FolderReader:
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return [item for _, item in self._folder(manifest.build).items(ids)]
 
-    def all_items(self, manifest: Manifest) -> Iterator[ItemRecord]:
-        return (item for _, item in self._folder(manifest.build).items())
-
     def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]:
         sql = "SELECT body FROM users WHERE handle = ? AND kind = 'profile'"
         found = self._folder(manifest.build).database.rows(sql, handle)

@@ -43,10 +43,6 @@ class EngineReader:
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
 
-    def all_items(self, manifest: Manifest) -> Iterator[ItemRecord]:
-        hits = self._indices.scan(self._index("items", manifest))
-        return (from_document(hit["_source"]) for hit in hits)
-
     def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]:
         wanted = [
             {"_index": self._index("users", manifest), "_id": user_key(handle, "profile")},
