@@ -87,7 +87,7 @@ def _names(models: str | Sequence[str], task: str, settings: Settings) -> list[s
     for name in (name for name in names if name in MODELS and name not in able):
         raise InputError(f"{name} does not predict ratings. Use one of: {', '.join(able)}.")
     return names or (
-        ["user_knn", "item_knn"] if task == "rating" else [*DEFAULT_MODELS, *settings.models]
+        ["user_knn", "item_knn"] if task == "rating" else [*settings.models, *DEFAULT_MODELS]
     )
 
 

@@ -57,8 +57,9 @@ class RankingTask:
                 for n, (w, _) in self._best_weights(models, validation[0]).items()
                 if n != RECIPE
             }
-        in_blend = blended_models(self._settings)
-        in_blend = {model.signal: model for model in list(models.values())[::-1]} | in_blend
+        # Of two alternatives that were named, the first goes into the blend.
+        named = {model.signal: model for model in list(models.values())[::-1]}
+        in_blend = blended_models(self._settings) | named
         learner = Learner(self._data, self._settings, in_blend, self._run)
         found, fitted = Answers(self._task, self._k, self._data, self._run), None
         for number, fold in enumerate(folds, 1):

@@ -13,7 +13,9 @@ from ddrerank.evaluation.ranking import RankingTask
 from ddrerank.evaluation.report import page
 from ddrerank.evaluation.splits import Split
 from ddrerank.models import make_model
+from ddrerank.models.als import Als
 from ddrerank.models.base import Run
+from ddrerank.models.mf import GradientMf
 from ddrerank.pipeline.learning import Learner
 from ddrerank.pipeline.past_searches import past_searches
 from tests.models.worlds import dataset, two_groups
@@ -91,6 +93,14 @@ def test_a_search_evaluation_shows_rivals_intervals_and_signals():
     assert ours["mrr_repeat"] > ours["mrr_first"]
     assert ours["adds_content"] == found.signals["content"][1].value
     assert found.verdict.startswith(("ddrerank beats", "tfidf beats"))
+
+
+def test_a_named_model_replaces_its_default_alternative_in_the_blend(monkeypatch):
+    trained, train = [], Als.train
+    monkeypatch.setattr(Als, "train", lambda *given: trained.append(1) or train(*given))
+    monkeypatch.setattr(GradientMf, "train", lambda _, *given: train(Als(), *given))
+    found = ddrerank.evaluate(EVENTS, ITEMS, "next", "mf", split={"folds": 1})
+    assert ("mf" in found.signals, trained) == (True, [])
 
 
 @pytest.mark.parametrize("split", ["time", "last", "kfold"])
