@@ -15,6 +15,8 @@ from ddrerank.models.base import Run
 from ddrerank.models.tfidf import TfIdf
 from ddrerank.types import Floats
 
+DECIDING = {"search": "mrr", "next": "ndcg"}
+
 _WORSE_SHOWN = 25
 _MOST_CURVE_POINTS = 25
 
@@ -22,7 +24,7 @@ _MOST_CURVE_POINTS = 25
 class Answers:
     def __init__(self, task: str, k: int, data: Dataset, run: Run) -> None:
         self._task, self._k, self._data, self._run = task, k, data, run
-        self._deciding = "mrr" if task == "search" else "ndcg"
+        self._deciding = DECIDING[task]
         self.weights: Mapping[str, float] = {}
         self.questions: list[Question] = []
         self.answers: dict[str, list[Answer]] = defaultdict(list)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ddrerank.blend.formula import MAX_EXPONENT, signal_values
+from ddrerank.blend.formula import log_scores, signal_values
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.taste import user_taste
 from ddrerank.data.catalog import Catalog
@@ -90,10 +90,10 @@ class Blend:
         rows, points = rows[existing], points[existing]
         profile = self._knowledge.profile(question.user, self._known, question.history)
         parts = signal_values(user_taste(profile, question.at), self._items, rows, self._manifest)
-        parts = parts * self._weights
+        parts, no_rules = parts * self._weights, np.zeros(len(rows))
 
         def answer(exponents: Floats) -> Answer:
-            scores = points + np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
+            scores = log_scores(points, exponents, no_rules, no_rules)
             return Answer.in_order(rows, scores.round(9), question.relevant, k)
 
         total = parts.sum(axis=1)

@@ -11,7 +11,7 @@ from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
 from ddrerank.data.log import Dataset
 from ddrerank.errors import InputError
-from ddrerank.evaluation.answers import Answers
+from ddrerank.evaluation.answers import DECIDING, Answers
 from ddrerank.evaluation.contenders import BLEND, RECIPE, Blend, Singles
 from ddrerank.evaluation.metrics import Answer, accuracy
 from ddrerank.evaluation.outcome import Evaluation
@@ -32,7 +32,6 @@ _log = logging.getLogger(__name__)
 class RankingTask:
     def __init__(self, data: Dataset, task: str, k: int, settings: Settings, run: Run) -> None:
         self._data, self._task, self._k, self._settings, self._run = data, task, k, settings, run
-        self.deciding = "mrr" if task == "search" else "ndcg"
 
     def score(self, model: Model, fold: Fold) -> float:
         """The deciding metric of one model on a validation fold."""
@@ -103,7 +102,9 @@ class RankingTask:
             rows, text, scores = singles.signals(question)
             for name, score in scores.items():
                 ranked = (Answer.of(rows, text + w * score, question.relevant, 0) for w in tried)
-                sums[name] += [accuracy(each.ranks, self._k)[self.deciding] for each in ranked]
+                sums[name] += [
+                    accuracy(each.ranks, self._k)[DECIDING[self._task]] for each in ranked
+                ]
         return {
             name: (tried[each.argmax()], each.max() / len(asked)) for name, each in sums.items()
         }
