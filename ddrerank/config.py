@@ -105,6 +105,7 @@ class Settings(BaseSettings):
     profile_timeout: Seconds = 1
     window: int = Field(40, ge=0, le=MAX_WINDOW)
     count_up_to: int = Field(1_000, ge=1, lt=2**31)
+    preload_mb: float = Field(32, ge=0)
     host_strength: float = Field(0.4, ge=0, le=10)
     search_token: Token | None = None
     admin_tokens: dict[str, Token] = {}

@@ -145,8 +145,7 @@ class Ranker:
         return Experiments(self.backend)
 
     def close(self) -> None:
-        self.backend.shown.flush()
-        self.backend.store.close()
+        self.backend.close()
 
     def __enter__(self) -> Self:
         return self

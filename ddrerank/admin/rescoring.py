@@ -17,8 +17,7 @@ from ddrerank.limits import MAX_PAGE_SIZE
 from ddrerank.query.plan import Plan
 from ddrerank.serving.backend import Backend
 from ddrerank.stores.base import Reader, stored_cases
-from ddrerank.text.conditions import any_of
-from ddrerank.text.tags import item_tag
+from ddrerank.text.conditions import one_of_items
 from ddrerank.types import Floats
 
 _WORST_SHOWN = 5
@@ -111,7 +110,7 @@ class _Loaded:
             distinct, found = iter(set(candidates)), set()
             no_boosts = Boosts.of(Taste(), {}, self.manifest)
             while batch := list(itertools.islice(distinct, MAX_PAGE_SIZE)):
-                plan = Plan([tag, any_of(*map(item_tag, batch))], no_boosts, size=len(batch))
+                plan = Plan([tag, one_of_items(batch)], no_boosts, size=len(batch))
                 found.update(self._reader.search(self.manifest, plan).ids)
             self._covered[tag] = np.array([item in found for item in candidates])
         return self._covered[tag]

@@ -34,6 +34,7 @@ class Boosts:
     maps: dict[Form, dict[str, float]]
     statistics: dict[str, float]
     vector: Floats | None
+    tie_breakers: tuple[str, ...]  # The statistics that have not been switched off.
     # What follows is not part of the score, but helps an engine to pick candidates.
     vector_weight: float
     likely_words: dict[str, float]  # The words' boosts, raised to stand in for the vectors.
@@ -50,12 +51,14 @@ class Boosts:
         statistics = {name: weights[name] for name in taste.statistics if weights.get(name)}
         vector_weight = sum(weights.get(name, 0) for name in taste.vectors)
         vector = _weighted_vector(taste, weights, manifest) if vector_weight else None
+        switched_off = set(taste.statistics) - statistics.keys()
+        tie_breakers = tuple(name for name in STATISTICS if name not in switched_off)
         words = taste.maps.get("words", {})
         pull = weights.get("words", 0) + vector_weight / (sum(map(abs, words.values())) or 1)
         likely = {tag: pull * value for tag, value in words.items()}
         # An item that was changed since the build may have words that its old sketch lacks.
         sketches = {} if manifest.revision else taste.sketches
-        return cls(dict(maps), statistics, vector, vector_weight, likely, sketches)
+        return cls(dict(maps), statistics, vector, tie_breakers, vector_weight, likely, sketches)
 
     def tagged(self, *forms: Form) -> dict[str, float]:
         """The boosts of these forms, keyed by tag."""
@@ -72,6 +75,13 @@ class Boosts:
                 block = slice(start, start + _ROWS_PER_BLOCK)
                 total[block] += items.vectors.take(rows[block], axis=0) @ self.vector
         return total
+
+    def top(self, scores: Floats, items: ItemTable, rows: Ints, count: int) -> Ints:
+        """The positions of the highest scores. Ties go by `tie_breakers`, and then by row."""
+        close = np.flatnonzero(scores >= scores[best_first(scores, count)].min(initial=np.inf))
+        columns = [STATISTICS.index(name) for name in reversed(self.tie_breakers)]
+        keys = [*(-items.statistics[rows[close], column] for column in columns), -scores[close]]
+        return close[np.lexsort(keys)[:count]]
 
 
 def signal_values(taste: Taste, items: ItemTable, rows: Ints, manifest: Manifest) -> Floats:

@@ -24,8 +24,7 @@ class Signal(BaseModel):
     form: Form
     default: float
     meaning: str
-    # A fit never goes below this, so that a log cannot switch personalisation off.
-    floor: float = 0.0
+    floor: float = 0.0  # A fit never goes below this, so that no log switches the signal off.
     # For a model: whether the user's side follows their recent items, and its part of the vector.
     live: bool = True
     start: int = 0
@@ -42,7 +41,7 @@ BUILT_IN = (
     _signal("recency", Form.ITEMS, 0.2, "the user opened it lately", floor=0.05),
     _signal("parent", Form.PARENTS, 0.3, "the user was in its schema lately", floor=0.05),
     _signal("words", Form.WORDS, 0.8, "shares rare words with the user's recent items"),
-    _signal("popularity", Form.STATISTIC, 0.35, "many people have used it lately"),
-    _signal("parent_popularity", Form.STATISTIC, 0.2, "its schema is much used"),
+    _signal("popularity", Form.STATISTIC, 0.35, "many people have used it lately", floor=0.01),
+    _signal("parent_popularity", Form.STATISTIC, 0.2, "its schema is much used", floor=0.01),
 )
 STATISTICS = tuple(signal.name for signal in BUILT_IN if signal.form is Form.STATISTIC)

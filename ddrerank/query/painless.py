@@ -82,7 +82,8 @@ def signal_params(boosts: Boosts, prefix: str = "") -> Json:
 
 
 def keyed(boosts_by_tag: Mapping[str, float]) -> list[tuple[int, float]]:
-    return [(tag_key(tag), round(boost, 6)) for tag, boost in boosts_by_tag.items()]
+    # Short numbers are quicker for the engine to parse, and this is quicker than `round(boost, 6)`.
+    return [(tag_key(tag), int(boost * 1e6) / 1e6) for tag, boost in boosts_by_tag.items()]
 
 
 def key_params(pairs: Iterable[tuple[int, float]]) -> Json:

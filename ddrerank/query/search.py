@@ -1,16 +1,17 @@
-"""The request that runs a plan on ddrerank's own index.
+"""The requests that run a plan on ddrerank's own index.
 
-The logarithm of the score is a sum, so native clauses can add up nearly all of it while the engine
-skips blocks of items that cannot compete. The script then scores the best candidates exactly.
+The logarithm of the score is a sum, so native clauses can add up nearly all of it. The index holds
+the popular items first, so the engine soon has good candidates, and skips the blocks of items that
+cannot compete. The script then scores the candidates exactly.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from ddrerank.blend.formula import DAMPING_POWER, Boosts
-from ddrerank.blend.signals import Form
+from ddrerank.blend.signals import STATISTICS, Form
 from ddrerank.query.levels import levels
 from ddrerank.query.painless import key_params, keyed, rule_params, score_source, signal_params
 from ddrerank.query.plan import Plan, Unchanged
@@ -20,6 +21,7 @@ from ddrerank.types import Json
 
 _ITEM_LEVELS, _PARENT_LEVELS = 3, 2
 _NEGLIGIBLE_SHARE = 0.12
+_EVERY_BIT = -1
 
 
 @dataclass(frozen=True)
@@ -29,41 +31,70 @@ class _Personal:
     clauses: list[Json]
     params: Json
     keyed: list[tuple[int, float]]
+    items: list[tuple[int, str, float]]  # Each one's sketch, id and boost.
 
 
 # Lasts as long as the cached profile that holds the boosts.
 _personal_parts: WeakKeyDictionary[Boosts, _Personal] = WeakKeyDictionary()
 
 
-def search_body(plan: Plan, vectors: str, live_index: str) -> Json:
-    personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
-    _personal_parts[plan.boosts] = personal
-    text = [_earning(points.condition, points.amount) for points in plan.points]
-    items = _possible_items(plan)
-    params = personal.params | key_params(personal.keyed + keyed(items)) | rule_params(plan.rules)
-    script = {"source": score_source(vectors), "params": params}
-    matching = _matching(plan, live_index)
-    body: Json = {
-        "from": plan.offset,
-        "size": plan.size,
-        "track_total_hits": plan.count_up_to,
-        # Doc values spare the engine from decompressing stored documents.
-        "stored_fields": "_none_",
-        "docvalue_fields": ["source"],
-    }
-    if not plan.window or not plan.size:
-        return body | {"query": _scripted(matching | {"should": text}, script)}
-    # Lucene skips blocks only when some optional clause must match, hence one that always does.
-    signals = personal.clauses + _level_clauses(items, _ITEM_LEVELS)
-    estimate = [_earning(EVERY_ITEM, 1), *text, *_under_rules(signals, plan.rules)]
-    exact = _scripted({"filter": [{"match_all": {}}], "should": text}, script)
-    return body | {
-        "query": {"bool": matching | {"should": estimate, "minimum_should_match": 1}},
-        "rescore": {
-            "window_size": plan.window,
-            "query": {"query_weight": 0, "rescore_query": exact},
-        },
-    }
+class SearchBodies:
+    def __init__(self, plan: Plan, vectors: str, live_index: str) -> None:
+        self._plan, self._vectors = plan, vectors
+        self._personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
+        self._items = _possible_items(self._personal, plan.required)
+        self._text = [_earning(points.condition, points.amount) for points in plan.points]
+        self._matching = _matching(plan, live_index)
+
+    def rescored(self) -> Json:
+        """Picks candidates and scores them. Ties fall in the order of the index."""
+        exact = self._scripted({"filter": {"match_all": {}}})
+        rescore = {"query_weight": 0, "rescore_query": exact}
+        return self._page() | {
+            "query": self._estimate(),
+            "rescore": {"window_size": self._plan.window, "query": rescore},
+        }
+
+    def candidates(self) -> Json:
+        """Only picks candidates. The last of a hit's sort values is its id."""
+        picking = {"query": self._estimate(), "sort": self._order(), "size": self._plan.window}
+        return picking | {"track_total_hits": self._plan.count_up_to, "stored_fields": "_none_"}
+
+    def exhaustive(self) -> Json:
+        """Scores every match."""
+        body = self._page() | {"query": self._scripted(self._matching)}
+        return body if has_index_order(self._plan) else body | {"sort": self._order()}
+
+    def _page(self) -> Json:
+        return {
+            "from": self._plan.offset,
+            "size": self._plan.size,
+            "track_total_hits": self._plan.count_up_to,
+            # Doc values spare the engine from decompressing stored documents.
+            "stored_fields": "_none_",
+            "docvalue_fields": ["source"],
+        }
+
+    def _estimate(self) -> Json:
+        signals = self._personal.clauses + _level_clauses(self._items, _ITEM_LEVELS)
+        optional = self._text + _under_rules(signals, self._plan.rules)
+        return {"bool": self._matching | {"should": optional}}
+
+    def _scripted(self, matching: Json) -> Json:
+        keys = key_params(self._personal.keyed + keyed(self._items))
+        params = self._personal.params | keys | rule_params(self._plan.rules)
+        script = {"source": score_source(self._vectors), "params": params}
+        query = {"bool": matching | {"should": self._text}}
+        return {"script_score": {"query": query, "script": script}}
+
+    def _order(self) -> list[Json | str]:
+        statistics = [{f"statistics.{name}": "desc"} for name in self._plan.boosts.tie_breakers]
+        return ["_score", *statistics, "name_length", "id"]
+
+
+def has_index_order(plan: Plan) -> bool:
+    """Whether the plan breaks ties as `index_templates/items.json` sorts."""
+    return plan.boosts.tie_breakers == STATISTICS
 
 
 def clause(condition: Condition) -> Json:
@@ -99,10 +130,6 @@ def _lookup(unchanged: Unchanged, live_index: str) -> Json:
     return {"terms": {"tags": {"index": live_index, "id": unchanged.handle, "path": path}}}
 
 
-def _scripted(query: Json, script: Json) -> Json:
-    return {"script_score": {"query": {"bool": query}, "script": script}}
-
-
 def _earning(condition: Condition, amount: float) -> Json:
     if isinstance(condition, str):
         # The field's similarity is boolean, so a term scores its boost.
@@ -111,6 +138,8 @@ def _earning(condition: Condition, amount: float) -> Json:
 
 
 def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
+    if not rules:
+        return signals
     damping = [
         {"filter": clause(tag), "weight": f**DAMPING_POWER} for tag, f in rules.items() if f < 1
     ]
@@ -127,17 +156,14 @@ def _level_clauses(boosts: Mapping[str, float], count: int) -> list[Json]:
     return [{"terms": {"tags": tags, "boost": boost}} for tags, boost in levels(boosts, count)]
 
 
-def _possible_items(plan: Plan) -> dict[str, float]:
+def _possible_items(personal: _Personal, required: Sequence[Condition]) -> dict[str, float]:
     """The boosts by tag of the user's items, without those that lack a word of the query."""
     needed = 0
-    for condition in plan.required:
+    for condition in required:
         if isinstance(condition, str) and condition.startswith(Field.ANYWHERE):
             needed |= sketch_bit(condition)
-    sketch = plan.boosts.sketches.get
     return {
-        item_tag(item): boost
-        for item, boost in plan.boosts.maps.get(Form.ITEMS, {}).items()
-        if sketch(item, needed) & needed == needed
+        item_tag(item): boost for sketch, item, boost in personal.items if sketch & needed == needed
     }
 
 
@@ -152,4 +178,7 @@ def _personal(boosts: Boosts) -> _Personal:
     clauses += _level_clauses(parents, _PARENT_LEVELS)
     clauses += (_earning(tag, x) for tag, x in boosts.likely_words.items() if x > least)
     pairs = keyed(parents | boosts.tagged(Form.WORDS))
-    return _Personal(clauses, signal_params(boosts), sorted(pairs))
+    own = boosts.maps.get(Form.ITEMS, {})
+    items = [(boosts.sketches.get(item, _EVERY_BIT), item, x) for item, x in own.items()]
+    made = _personal_parts[boosts] = _Personal(clauses, signal_params(boosts), sorted(pairs), items)
+    return made

@@ -17,10 +17,9 @@ from ddrerank.serving.served import Served
 from ddrerank.serving.visitors import Outlook, Visitors
 from ddrerank.stores.base import Reader
 from ddrerank.stores.deadline import deadline
-from ddrerank.text.conditions import Condition, Not, any_of
+from ddrerank.text.conditions import Condition, Not, one_of_items
 from ddrerank.text.filters import Filters, filter_conditions
 from ddrerank.text.query import Matching, Points, TextQuery
-from ddrerank.text.tags import item_tag
 
 # Without a query to narrow them, more candidates are close to the best.
 _WIDER_WITHOUT_QUERY = 4
@@ -62,16 +61,16 @@ class Ranking:
                 result = search.run(outlook, Matching.EXACT, cached.unchanged)
                 if result.total:
                     return result
-                ruled_out = cached
+                ruled_out = cached.unchanged
         try:
             with deadline(self._settings.profile_timeout):
-                visitor = self._visitors.current(served.manifest, user)
+                visitor = self._visitors.read(served.manifest, user)
         except StoreError as error:
             self._visitors.evict(user)
             result = search.first_found(impersonal(served, weights))
             return replace(result, reason=f"the profile could not be read: {error}")
         outlook = visitor.outlook(request.at, weights)
-        return search.first_found(outlook, skip_exact=visitor is ruled_out)
+        return search.first_found(outlook, skip_exact=visitor.unchanged == ruled_out)
 
     def for_items(
         self, served: Served, liked: Sequence[str], disliked: Sequence[str], request: Request
@@ -104,7 +103,7 @@ class _Search:
         self._reader, self._settings = reader, settings
         self._allowed = filter_conditions(request.filters, served.manifest.columns)
         if request.exclude:
-            self._allowed.append(Not(any_of(*map(item_tag, request.exclude))))
+            self._allowed.append(Not(one_of_items(request.exclude)))
         self._query = None
         if request.query is not None:
             language, synonyms = served.manifest.language, served.tuning.phrases

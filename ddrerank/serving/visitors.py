@@ -15,6 +15,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.profile import Live, Profile
 from ddrerank.blend.taste import Taste, user_taste
 from ddrerank.query.plan import Unchanged
+from ddrerank.serving.preloading import Preloaded
 from ddrerank.stores.base import Reader
 from ddrerank.types import DAY
 
@@ -65,8 +66,8 @@ class Visitor:
 class Visitors:
     """Whoever uses a `cached` visitor must have the store check its `unchanged`."""
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+    def __init__(self, reader: Reader, preloaded: Preloaded) -> None:
+        self._reader, self._preloaded = reader, preloaded
         self._visitors: LRUCache[str, Visitor] = LRUCache(_CACHED_USERS)
         self._cards: LRUCache[tuple[str, int, str], Card | None] = LRUCache(_CACHED_CARDS)
         self._lock = threading.Lock()
@@ -74,19 +75,32 @@ class Visitors:
     def cached(self, manifest: Manifest, user: str) -> Visitor | None:
         with self._lock:
             visitor = self._visitors.get(user)
-        return visitor if visitor and _same_items(visitor.manifest, manifest) else None
+        if visitor and _same_items(visitor.manifest, manifest):
+            return visitor
+        built = self._preloaded.profile(manifest, user)
+        return self._remembered(manifest, user, built, Live()) if built else None
 
     def evict(self, user: str) -> None:
+        self._preloaded.drop(user)
         with self._lock:
             self._visitors.pop(user, None)
 
     def current(self, manifest: Manifest, user: str) -> Visitor:
-        """The visitor as the store has them now: the cached object, if nothing has changed."""
-        handle = manifest.handle(user)
+        """The visitor as the store has them now, which is cheap if nothing has changed."""
         visitor = self.cached(manifest, user)
-        if visitor and self._reader.stamp(handle) == visitor.unchanged.stamp:
+        if visitor and self._reader.stamp(visitor.unchanged.handle) == visitor.unchanged.stamp:
             return visitor
-        visitor = self._visitor(manifest, handle, *self._reader.user(manifest, handle))
+        return self.read(manifest, user)
+
+    def read(self, manifest: Manifest, user: str) -> Visitor:
+        built, live = self._reader.user(manifest, manifest.handle(user))
+        self._preloaded.note_read(manifest, user, live)
+        return self._remembered(manifest, user, built, live)
+
+    def _remembered(
+        self, manifest: Manifest, user: str, built: Profile | None, live: Live
+    ) -> Visitor:
+        visitor = self._visitor(manifest, manifest.handle(user), built, live)
         with self._lock:
             self._visitors[user] = visitor
         return visitor

@@ -134,6 +134,7 @@ class Documents(Protocol):
 @dataclass(frozen=True)
 class Store:
     label: str  # Safe to print.
+    is_remote: bool
     builds: Builds
     reader: Reader
     journal: Journal

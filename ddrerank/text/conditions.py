@@ -1,7 +1,10 @@
 """Conditions on an item's tags. Each store knows how to evaluate them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
+
+from ddrerank.text.tags import item_tag
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +46,7 @@ def all_of(*parts: Condition) -> Condition:
 
 def any_of(*parts: Condition) -> Condition:
     return parts[0] if len(parts) == 1 else AnyOf(parts)
+
+
+def one_of_items(ids: Iterable[str]) -> Condition:
+    return any_of(*map(item_tag, ids))

@@ -61,6 +61,7 @@ def test_the_stores_and_the_explanation_agree_on_every_score(backends, tuning, u
     [
         {},
         {"weights": {"content": 2, "mf": 1}},
+        {"weights": {"popularity": 0}},
         {"weights": {"parent_popularity": 5}, "rules": [("status", "current", 0.3)]},
     ],
 )
@@ -82,9 +83,32 @@ def test_pages_neither_repeat_nor_skip(bank, size):
     assert paged == ids(ranker.search("ana", "party", 1000, at=NOW))
 
 
-def test_ties_break_alike_in_both_stores(banks):
-    embedded, engine = (ids(place.ranker().search(None, "party", 200)) for place in banks.values())
-    assert embedded == engine
+@pytest.mark.parametrize(
+    "pins",
+    [
+        {},
+        {"popularity": 0},
+        {"parent_popularity": 0},
+        {"popularity": 100, "parent_popularity": 0},
+    ],
+)
+def test_ties_break_alike_in_both_stores(banks, pins):
+    orders = []
+    for place in banks.values():
+        ranker = place.ranker()
+        ranker.weights.set(pins)
+        orders.append([ids(ranker.search(None, "party", size)) for size in (10, 200)])
+        ranker.weights.reset()
+    assert orders[0] == orders[1]
+
+
+def test_popularity_that_is_switched_off_does_not_even_break_ties(bank):
+    ranker = bank.ranker()
+    ranker.weights.set({"popularity": 0, "parent_popularity": 0})
+    result = ranker.search(None, "party")
+    assert len({hit.score for hit in result.hits}) == 1
+    assert ids(result) == sorted(ids(ranker.search(None, "party", filters={"name": "Party"})))
+    assert result.total == 480
 
 
 def test_a_total_that_was_cut_short_says_so(banks):

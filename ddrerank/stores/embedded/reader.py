@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import orjson
 
-from ddrerank.blend.formula import best_first, log_scores, rule_effects
+from ddrerank.blend.formula import log_scores, rule_effects
 from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.profile import Live, Profile
@@ -36,7 +36,7 @@ class FolderReader:
             plan.boosts.exponents(items, rows),
             *rule_effects(plan.rules, items, rows),
         )
-        best = best_first(scores, plan.offset + plan.size)[plan.offset :]
+        best = plan.boosts.top(scores, items, rows, plan.offset + plan.size)[plan.offset :]
         wanted = numbers[rows[best]].tolist()
         sql = "SELECT number, source FROM items WHERE number IN (SELECT value FROM json_each(?))"
         found = self._folder(manifest.build).database.rows(sql, str(wanted))

@@ -5,6 +5,7 @@ Python's own HTTP parser, and its timeout covers the whole request, however slow
 """
 
 import math
+import time
 from base64 import b64encode
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,7 +15,6 @@ import pycurl
 
 from ddrerank.config import Settings
 from ddrerank.errors import SettingsError, StoreError
-from ddrerank.stores.deadline import deadline, seconds_left
 from ddrerank.stores.engine.transport import timed_out, unreachable
 from ddrerank.stores.forks import per_process
 
@@ -39,25 +39,24 @@ class HttpSender:
         self, method: str, target: str, body: bytes | None, content_type: str, timeout: float
     ) -> tuple[int, bytes]:
         """A node that fails is passed over from then on. Every write is safe to repeat."""
-        curl = self._borrow()
+        curl, ends = self._borrow(), time.monotonic() + timeout
         try:
-            with deadline(timeout):
-                for _ in self._nodes:
-                    node = self._nodes[number := self._current]
-                    curl.setopt(pycurl.URL, node.url + target)
-                    curl.setopt(pycurl.CUSTOMREQUEST, method)
-                    curl.setopt(pycurl.HTTPHEADER, [f"content-type: {content_type}", *node.headers])
-                    if body is None and method in ("GET", "DELETE"):
-                        curl.setopt(pycurl.HTTPGET, True)
-                    else:
-                        curl.setopt(pycurl.POSTFIELDS, body or b"")
-                    curl.setopt(pycurl.TIMEOUT_MS, max(1, math.ceil(1_000 * seconds_left())))
-                    try:
-                        reply = curl.perform_rb()
-                        return curl.getinfo(pycurl.RESPONSE_CODE), reply
-                    except pycurl.error as error:
-                        self._current = (number + 1) % len(self._nodes)
-                        failure = self._explained(*error.args)
+            for _ in self._nodes:
+                node = self._nodes[number := self._current]
+                curl.setopt(pycurl.URL, node.url + target)
+                curl.setopt(pycurl.CUSTOMREQUEST, method)
+                curl.setopt(pycurl.HTTPHEADER, [f"content-type: {content_type}", *node.headers])
+                if body is None and method in ("GET", "DELETE"):
+                    curl.setopt(pycurl.HTTPGET, True)
+                else:
+                    curl.setopt(pycurl.POSTFIELDS, body or b"")
+                curl.setopt(pycurl.TIMEOUT_MS, max(1, math.ceil(1_000 * (ends - time.monotonic()))))
+                try:
+                    reply = curl.perform_rb()
+                    return curl.getinfo(pycurl.RESPONSE_CODE), reply
+                except pycurl.error as error:
+                    self._current = (number + 1) % len(self._nodes)
+                    failure = self._explained(*error.args)
             raise failure
         finally:
             self._idle().append(curl)

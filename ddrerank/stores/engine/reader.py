@@ -1,6 +1,6 @@
 """Read a build from the engine."""
 
-from base64 import b64decode
+from binascii import a2b_base64
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -10,14 +10,14 @@ from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.profile import Live, Profile
 from ddrerank.query.plan import Page, Plan
-from ddrerank.query.search import search_body
+from ddrerank.query.search import SearchBodies, has_index_order
 from ddrerank.stores.base import UserPart, UserRecord
 from ddrerank.stores.engine.builds import user_key
 from ddrerank.stores.engine.indices import Indices
 from ddrerank.stores.engine.item_documents import from_document
 from ddrerank.stores.engine.journal import read_live
-from ddrerank.text.conditions import Not, any_of
-from ddrerank.text.tags import item_tag
+from ddrerank.text.conditions import Not, one_of_items
+from ddrerank.types import Json
 
 
 class EngineReader:
@@ -34,7 +34,7 @@ class EngineReader:
         head = self._page(manifest, replace(plan, offset=0, size=sure))
         hits = head.hits[plan.offset :]
         if head.total > sure:
-            others = [*plan.required, Not(any_of(*map(item_tag, head.ids)))]
+            others = [*plan.required, Not(one_of_items(head.ids))]
             start = max(plan.offset - sure, 0)
             rest = replace(plan, required=others, offset=start, size=end - sure - start)
             hits += self._page(manifest, replace(rest, window=0, unchanged=None)).hits
@@ -77,14 +77,33 @@ class EngineReader:
         return (UserRecord(**hit["_source"]) for hit in hits)
 
     def _page(self, manifest: Manifest, plan: Plan) -> Page:
-        body = search_body(plan, manifest.vectors, self._live)
-        found = self._transport.search(self._index("items", manifest), body)["hits"]
-        # Some versions leave out base64's padding, and too much of it does no harm.
-        hits = [
-            (orjson.loads(b64decode(hit["fields"]["source"][0] + "==")), hit["_score"])
-            for hit in found["hits"]
-        ]
-        return Page(hits, found["total"]["value"], found["total"]["relation"] == "eq")
+        bodies = SearchBodies(plan, manifest.vectors, self._live)
+        if not plan.window or not plan.size:
+            return _read_page(self._found(manifest, bodies.exhaustive()))
+        if has_index_order(plan):
+            return _read_page(self._found(manifest, bodies.rescored()))
+        # A request that rescores cannot sort, so another order of ties takes two.
+        picked = self._found(manifest, bodies.candidates())
+        among = one_of_items(hit["sort"][-1] for hit in picked["hits"])
+        scored = self._page(manifest, replace(plan, required=[among], window=0, unchanged=None))
+        return Page(scored.hits, *_total(picked))
+
+    def _found(self, manifest: Manifest, body: Json) -> Json:
+        found: Json = self._transport.search(self._index("items", manifest), body)["hits"]
+        return found
 
     def _index(self, role: str, manifest: Manifest) -> str:
         return self._indices.of_build(role, manifest.build)
+
+
+def _read_page(found: Json) -> Page:
+    # Some versions leave out base64's padding, and too much of it does no harm.
+    hits = [
+        (orjson.loads(a2b_base64(hit["fields"]["source"][0] + "==")), hit["_score"])
+        for hit in found["hits"]
+    ]
+    return Page(hits, *_total(found))
+
+
+def _total(found: Json) -> tuple[int, bool]:
+    return found["total"]["value"], found["total"]["relation"] == "eq"
