@@ -38,7 +38,7 @@ def check_quality(
     searches = [
         PastSearch(c.at, users.get(c.user, -1), c.query, r) for c, r in zip(old, rows, strict=True)
     ]
-    new = learner.cases(draft.data, draft.manifest, searches)
+    new = list(learner.replay(draft, searches[0].at).cases(searches))
     # A search whose query no longer finds its item scores zero.
     scores = dict(zip(map(_identity, new), _scores(new, draft.manifest), strict=True))
     before = np.array(_scores(old, served))

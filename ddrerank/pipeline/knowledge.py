@@ -33,9 +33,9 @@ class Knowledge:
         self._catalog, self._ids, self._indexed = data.catalog, data.catalog.ids, indexed
         self.tags = indexed.index
         self.signals: list[Signal] = []
-        self._neighbours: dict[str, sparse.csr_array] = {}
+        self._neighbours: dict[str, _Rows] = {}
         self._user_vectors: dict[str, np.ndarray] = {}
-        self._picks: dict[str, sparse.csr_array] = {}
+        self._picks: dict[str, _Rows] = {}
         self.vectors = np.zeros((len(data.catalog), 0), np.int8)
         for name, model in models.items():
             self._adopt(name, model, learned[name])
@@ -59,13 +59,13 @@ class Knowledge:
             interests=recent_interests(uses, cards, self.signals),
             vectors={name: encoded(each[user]) for name, each in self._user_vectors.items()},
             # A model with one row of picks has the same for everyone.
-            picks={name: self._entries(m, user % m.shape[0]) for name, m in self._picks.items()},
+            picks={name: picks[user % len(picks)] for name, picks in self._picks.items()},
         )
 
     def _adopt(self, name: str, model: Model, learned: Learned) -> None:
         start = self.vectors.shape[1]
         if learned.neighbours is not None:
-            self._neighbours[name] = largest_per_row(learned.neighbours, model.stored_neighbours)
+            self._neighbours[name] = _Rows(learned.neighbours, model.stored_neighbours, self._ids)
         elif learned.item_vectors is not None:
             self.vectors = np.hstack([self.vectors, quantised(unit_rows(learned.item_vectors))])
             if not model.live:
@@ -76,7 +76,7 @@ class Knowledge:
                 if learned.picks is None
                 else learned.picks
             )
-            self._picks[name] = largest_per_row(picks, _PICKS_PER_USER)
+            self._picks[name] = _Rows(picks, _PICKS_PER_USER, self._ids)
         signal = Signal(
             name=name,
             form=Form.VECTOR if self.vectors.shape[1] > start else Form.ITEMS,
@@ -105,15 +105,23 @@ class Knowledge:
         return worth_keeping(uses.values()), {use.item: row for row, use in uses.items()}
 
     def _card(self, row: int) -> Card:
-        near = {name: self._entries(matrix, row) for name, matrix in self._neighbours.items()}
-        neighbours = {name: entries for name, entries in near.items() if entries}
+        neighbours = {name: near for name, rows in self._neighbours.items() if (near := rows[row])}
         return Card(*self._indexed.traits(row), neighbours, encoded(self.vectors[row]))
 
-    def _entries(self, matrix: sparse.csr_array, row: int) -> dict[str, float]:
-        start, end = matrix.indptr[row : row + 2].tolist()
-        if start == end:
-            return {}
-        entries = zip(
-            matrix.indices[start:end].tolist(), matrix.data[start:end].tolist(), strict=True
-        )
-        return {self._ids[column]: round(value, 3) for column, value in entries if value > 0.001}
+
+class _Rows:
+    """The largest entries in each row of a matrix whose columns are items, by id."""
+
+    def __init__(self, matrix: sparse.csr_array, count: int, ids: list[str]) -> None:
+        kept = largest_per_row(matrix, count).astype(float)
+        kept.data = kept.data.round(3)
+        kept.eliminate_zeros()
+        self._starts, self._values = kept.indptr.tolist(), kept.data
+        self._ids = np.array(ids, object)[kept.indices]
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, row: int) -> dict[str, float]:
+        span = slice(self._starts[row], self._starts[row + 1])
+        return dict(zip(self._ids[span].tolist(), self._values[span].tolist(), strict=True))

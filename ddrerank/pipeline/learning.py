@@ -22,7 +22,7 @@ from ddrerank.models.base import Learned, Model, Run
 from ddrerank.models.device import Device
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.knowledge import Knowledge
-from ddrerank.pipeline.past_searches import PastSearch, past_searches
+from ddrerank.pipeline.past_searches import past_searches
 from ddrerank.pipeline.replay import Replay
 from ddrerank.pipeline.statistics import item_statistics
 from ddrerank.stores.base import UserRecord
@@ -98,14 +98,16 @@ class Learner:
         if len(searches) < MIN_CASES:
             return draft
         _log.info("Fitting the weights on %s past searches", f"{len(searches):,}")
-        cases = self.cases(draft.data, draft.manifest, searches)
-        return replace(draft, manifest=_fitted(draft.manifest, cases), cases=cases)
+        replay = self.replay(draft, searches[0].at)
+        cases = list(replay.cases(searches))
+        return replace(draft, manifest=_fitted(draft.manifest, cases), cases=cases, replay=replay)
 
-    def cases(
-        self, data: Dataset, manifest: Manifest, searches: Sequence[PastSearch]
-    ) -> list[Case]:
-        earlier = self.knowledge(data.before(searches[0].at))
-        return list(Replay(data, earlier, manifest, self._settings.seed).cases(searches))
+    def replay(self, draft: "Draft", start: float) -> Replay:
+        """For searches from `start` on. The fit's serves again if it knows nothing later."""
+        if draft.replay and draft.replay.start <= start:
+            return draft.replay
+        earlier = self.knowledge(draft.data.before(start))
+        return Replay(draft.data, start, earlier, draft.manifest, self._settings.seed)
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ class Draft:
     knowledge: Knowledge
     manifest: Manifest
     cases: Sequence[Case] = ()
+    replay: Replay | None = None
 
     def items(self) -> Iterator[ItemRecord]:
         return self.knowledge.records(item_statistics(self.data, self.manifest.clock))

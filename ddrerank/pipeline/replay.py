@@ -50,9 +50,12 @@ def text_matches(tags: TagIndex, typed: str, language: str | None) -> tuple[Ints
 
 
 class Replay:
-    """`knowledge` must have been learned from before the first search that is replayed."""
+    """`knowledge` must have been learned from before `start`, which no search may precede."""
 
-    def __init__(self, data: Dataset, knowledge: Knowledge, manifest: Manifest, seed: int) -> None:
+    def __init__(
+        self, data: Dataset, start: float, knowledge: Knowledge, manifest: Manifest, seed: int
+    ) -> None:
+        self.start = start
         self._data, self._knowledge, self._manifest = data, knowledge, manifest
         self._rng = np.random.default_rng(seed)
         self._defaults = {name: signal.default for name, signal in manifest.signals.items()}

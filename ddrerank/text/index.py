@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,23 +53,24 @@ class TagIndex:
         return ends - starts
 
     def summed(self, values: Mapping[str, float], rows: Ints) -> Floats:
-        """For each of these rows, the sum of the values of its tags."""
-        if not values:
-            return np.zeros(len(rows))
+        """For each of these rows, which are in order, the sum of the values of its tags."""
+        total = np.zeros(len(rows))
+        if not values or not len(rows):
+            return total
         starts, ends = self._spans(values)
         amounts = np.fromiter(values.values(), float)
-        # A few rows are looked up in a long list of holders; otherwise the list is spread out.
+        # The shorter of a tag's holders and the rows is looked up in the longer.
         is_long = ends - starts > _LOOK_UP_FACTOR * len(rows)
-        holders, counts = self._holders(starts[~is_long], ends[~is_long])
-        spread = np.bincount(holders, np.repeat(amounts[~is_long], counts), self.size)
-        total = spread[rows].astype(float)
         for start, end, amount in zip(
             starts[is_long], ends[is_long], amounts[is_long], strict=True
         ):
-            listed = self.rows[start:end]
-            found = listed.take(listed.searchsorted(rows.astype(listed.dtype)), mode="clip")
-            total += amount * (found == rows)
-        return total
+            total += amount * _places(rows, self.rows[start:end])[1]
+        holders, counts = self._holders(starts[~is_long], ends[~is_long])
+        amounts = np.repeat(amounts[~is_long], counts)
+        if len(holders) * _LOOK_UP_FACTOR > self.size:  # Then a pass over all items is quicker.
+            return total + np.bincount(holders, amounts, self.size)[rows]
+        places, is_there = _places(holders, rows)
+        return total + np.bincount(places[is_there], amounts[is_there], len(rows))
 
     def sketches(self) -> Ints:
         """Each item's sketch; see `sketch_bit`."""
@@ -130,8 +132,14 @@ class TagIndex:
 
     def _spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
         wanted = np.fromiter(map(tag_hash, tags), np.uint64)
-        first, after = self.hashes.searchsorted(wanted), self.hashes.searchsorted(wanted, "right")
-        return self.starts[first], self.starts[after]
+        places, is_there = _places(wanted, self.hashes)
+        return self.starts[places], self.starts[places + is_there]
+
+
+def _places(wanted: NDArray[Any], ordered: NDArray[Any]) -> tuple[Ints, Mask]:
+    """Where each wanted value is, or would be, and whether it is there."""
+    places = ordered.searchsorted(wanted.astype(ordered.dtype, copy=False))
+    return places, ordered.take(places, mode="clip") == wanted
 
 
 class _Numbering(dict[str, int]):

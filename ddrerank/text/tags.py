@@ -61,6 +61,7 @@ def tag_hash(text: str) -> int:
     return xxh3_64_intdigest(text.encode())
 
 
+@lru_cache(maxsize=2**15)
 def tag_key(text: str) -> int:
     """53 bits, which JavaScript keeps exact. The top one is set, so Java always reads a Long."""
     return xxh3_64_intdigest(text.encode()) >> 12 | 1 << 52

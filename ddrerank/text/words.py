@@ -1,5 +1,6 @@
 """Split identifiers and prose into words that ignore case and accents."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
@@ -15,6 +16,7 @@ STEM_MARK = "~"
 # Scripts written without spaces are searched by the character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _CHUNK = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
+_ASCII_CHUNK = re.compile(r"[A-Za-z0-9]+")  # Several times quicker.
 _HUMP = regex.compile(r"(?V1)(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _DIGITS = regex.compile(r"\d+|\D+")
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
@@ -25,9 +27,9 @@ _STROKED = str.maketrans(
 
 def chunks(text: str) -> list[str]:
     """Runs of letters and digits, without accents but still in their case."""
-    if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return _CHUNK.findall(text)
+    if text.isascii():
+        return _ASCII_CHUNK.findall(text)
+    return _CHUNK.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def fold(chunk: str) -> str:

@@ -54,9 +54,9 @@ def test_no_future_event_reaches_the_features_that_the_weights_are_fitted_on():
     data = dataset(ITEMS, EVENTS)
     searches = past_searches(data, 0)[:100]
     learner = Learner(data, load_settings())
-    manifest = learner.draft(data, previous=None, secret="", vectors="binary").manifest
+    draft = learner.draft(data, previous=None, secret="", vectors="binary")
     cases = [
-        learner.cases(d, manifest, searches)
+        learner.replay(replace(draft, data=d), searches[0].at).cases(searches)
         for d in (data, with_other_future(data, searches[-1].at))
     ]
     assert [case.stored() for case in cases[0]] == [case.stored() for case in cases[1]]
