@@ -16,11 +16,16 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def in_turns(contenders, cases, warm_up=0):
-    """Each contender's p50 and p95 in milliseconds. They take each case in a shuffled order."""
+def in_turns(contenders, cases, warm_up=0, before=None):
+    """Each contender's p50 and p95 in milliseconds. They take each case in a shuffled order.
+
+    `before` gets the case ahead of every call, and is not timed.
+    """
     times, rng = {name: [] for name in contenders}, random.Random(0)
     for case in cases:
         for name in rng.sample(list(contenders), len(contenders)):
+            if before:
+                before(*case)
             started = time.perf_counter()
             contenders[name](*case)
             times[name].append(1_000 * (time.perf_counter() - started))

@@ -1,0 +1,62 @@
+"""The batch jobs and each model's training, in seconds, beside plain indexing of the same items."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import ddrerank
+from benchmarks.rivals import Catalog
+from benchmarks.timing import seconds, timed_command
+from benchmarks.workload import arguments, read_log, scratch_name, show
+from ddrerank.evaluation.inputs import read_dataset
+from ddrerank.models import MODELS, make_model
+from ddrerank.models.base import Run
+from ddrerank.stores import open_store
+
+
+def command_seconds(*line):
+    return timed_command(*line)[0]
+
+
+def builds(items, events, store, name):
+    """The second is a rebuild, which also checks itself against the served build."""
+    first, again = (seconds(partial(ddrerank.build, items, events, store, name)) for _ in range(2))
+    files, place = ["--items", items, "--events", events], ["--store", store, "--name", f"{name}-c"]
+    return {"python": first, "rebuild": again, "cli": command_seconds("build", *files, *place)}
+
+
+def attaching(index, engine, name):
+    attach = partial(ddrerank.attach, index, "urn", engine, name)
+    in_python = seconds(attach)
+    attach(undo=True)
+    line = ["attach", "--index", index, "--id-field", "urn", "--store", engine, "--name", name]
+    return {"python": in_python, "cli": command_seconds(*line)}
+
+
+def evaluating(items, events, task):
+    line = ["evaluate", "--items", items, "--events", events, "--task", task]
+    in_python = seconds(partial(ddrerank.evaluate, events, items, task))
+    return {"python": in_python, "cli": command_seconds(*line)}
+
+
+def main():
+    options = arguments(__doc__, copies=1, models=",".join(MODELS))
+    with scratch_name(options.engine) as name, tempfile.TemporaryDirectory() as folder:
+        frames = read_log(options.data, options.copies)
+        items, events = (Path(folder, f"{each}.csv") for each in ("items", "events"))
+        for frame, path in zip(frames, (items, events), strict=True):
+            frame.to_csv(path, index=False)
+        catalog = Catalog(options.engine, name, frames[0])
+        show("plain indexing", items=len(frames[0]), seconds=seconds(catalog.load))
+        show("build, engine", **builds(items, events, options.engine, name))
+        show("build, embedded", **builds(items, events, folder, name))
+        show("attach", **attaching(catalog.index, options.engine, name))
+        for task in ("search", "next"):
+            show(f"evaluate {task}", **evaluating(items, events, task))
+        data = read_dataset(events, items, *open_store(folder), rated=False, timed=True)
+        for model in filter(None, options.models.split(",")):
+            show(f"train {model}", seconds=seconds(partial(make_model(model).train, data, Run())))
+
+
+if __name__ == "__main__":
+    main()
