@@ -6,7 +6,7 @@ from typing import Any
 
 from ddrerank.admin.online_metrics import Report, report
 from ddrerank.admin.tuner import Tuner
-from ddrerank.blend.tuning import Experiment, Revision, Tuning
+from ddrerank.blend.tuning import Experiment, Revision
 from ddrerank.config import validated
 from ddrerank.errors import InputError
 from ddrerank.serving.backend import Backend
@@ -26,9 +26,7 @@ class Experiments:
         """Give half of the users these weights or, with None, no personalisation."""
         fields = {"name": name, "variant": variant, "started": time.time()}
         experiment = validated(Experiment, fields, "experiment.")
-        Tuning(pins=experiment.variant or {}).check(
-            self._backend.watcher.current().manifest, Tuning()
-        )
+        self._backend.watcher.current().manifest.require_signals(experiment.variant or ())
         if variant is not None and not variant:
             raise InputError("Give the variant's weights, or compare with no personalisation.")
 

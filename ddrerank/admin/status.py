@@ -1,34 +1,15 @@
-"""What is served, and how the jobs have gone."""
+"""What is served, and whether anything is wrong with it."""
 
-import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
+from ddrerank.admin.jobs import Job, jobs
 from ddrerank.blend.manifest import Quality
 from ddrerank.errors import StoreError
-from ddrerank.stores.base import Store, changed
-from ddrerank.types import Json
+from ddrerank.stores.base import Store
 
 DEFAULT_MAX_AGE_HOURS = 48.0
-
-_JOBS_DOCUMENT = "jobs"
-_JOBS_KEPT = 60
-
-_log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Job:
-    """One run of `build`. One that was killed stays "started"."""
-
-    started: float
-    state: Literal["started", "published", "failed"] = "started"
-    ended: float | None = None
-    message: str = ""
-    build: str | None = None
-    quality: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -44,31 +25,6 @@ class Status:
     quality: Quality | None
     previous: str | None  # What `rollback` would serve.
     jobs: list[Job]  # Newest first.
-
-
-def note_job(store: Store, job: Job) -> None:
-    def noted(old: Json) -> Json:
-        others = [each for each in old.get("jobs", []) if each["started"] != job.started]
-        return {
-            "jobs": sorted([vars(job), *others], key=lambda each: -each["started"])[:_JOBS_KEPT]
-        }
-
-    try:
-        changed(store.documents, _JOBS_DOCUMENT, noted)
-    except StoreError as error:
-        _log.warning("The job's outcome could not be stored. %s", error)
-
-
-def jobs(store: Store) -> list[Job]:
-    stored = store.documents.get(_JOBS_DOCUMENT)[0] or {}
-    return [Job(**each) for each in stored.get("jobs", [])]
-
-
-def last_success(store: Store) -> float | None:
-    """When the last job that published began. A rollback does not change this."""
-    if store.builds.served() is None:
-        return None
-    return next((job.started for job in jobs(store) if job.state == "published"), None)
 
 
 def status(store: Store, max_age_hours: float = DEFAULT_MAX_AGE_HOURS) -> Status:

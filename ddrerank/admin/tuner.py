@@ -77,11 +77,10 @@ class Tuner:
 
     def reset(self, *signals: str, text: bool = False, **change: Any) -> Revision:
         """Unpin these signals, or all of them. With `text`, also clear the text side and rules."""
-        known = self._watcher.refresh().manifest.signals
+        manifest = self._watcher.refresh().manifest
 
         def unpinned(old: Tuning) -> Json:
-            for name in (name for name in signals if name not in known and name not in old.pins):
-                raise InputError(f"Unknown signal {name!r}. Use one of: {', '.join(known)}.")
+            manifest.require_signals(name for name in signals if name not in old.pins)
             kept = {name: pin for name, pin in old.pins.items() if signals and name not in signals}
             return ({} if text else old.model_dump()) | {"pins": kept}
 

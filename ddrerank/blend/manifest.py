@@ -3,13 +3,14 @@
 import hashlib
 import secrets
 import time
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from ddrerank.blend.signals import BUILT_IN, Signal
-from ddrerank.errors import StoreError
+from ddrerank.errors import InputError, StoreError
 from ddrerank.types import Json
 
 FORMAT = 1
@@ -59,6 +60,10 @@ class Manifest(BaseModel):
     @cached_property
     def dimensions(self) -> int:
         return max(signal.stop for signal in self.model_signals)
+
+    def require_signals(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name not in self.signals):
+            raise InputError(f"Unknown signal {name!r}. Use one of: {', '.join(self.signals)}.")
 
     def handle(self, user: str) -> str:
         return keyed_hash(self.secret, user)

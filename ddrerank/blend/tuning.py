@@ -66,8 +66,7 @@ class Tuning(Section):
 
     def check(self, manifest: Manifest, accepted: "Tuning") -> None:
         """Refuse what this build cannot apply, apart from what was `accepted` under another."""
-        for name in self.pins.keys() - manifest.signals.keys() - accepted.pins.keys():
-            raise InputError(f"Unknown signal {name!r}. Use one of: {', '.join(manifest.signals)}.")
+        manifest.require_signals(self.pins.keys() - accepted.pins.keys())
         for name in self.boosts.keys() - DEFAULT_BOOSTS.keys():
             raise InputError(f"Unknown field {name!r}. Use one of: {', '.join(DEFAULT_BOOSTS)}.")
         for rule in set(self.rules) - set(accepted.rules):

@@ -40,7 +40,8 @@ def evaluate(
 ) -> None:
     """Compare models with plain rivals on your own log."""
     from ddrerank.evaluation.evaluate import evaluate as run
-    from ddrerank.evaluation.report import metric_rows, page, signal_rows, tuned_rows
+    from ddrerank.evaluation.report import page
+    from ddrerank.evaluation.tables import metric_rows, signal_rows, tuned_rows
 
     if report and not report.parent.is_dir():
         raise InputError(f"The folder of {report} does not exist. Create it first.")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ddrerank import extras
+from ddrerank.admin import jobs
 from ddrerank.admin import status as health
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
@@ -136,7 +137,7 @@ def schedule(
     scheduler = Scheduler(settings.schedule, command, os.environ | chosen)
     with closing(opened):
         try:
-            last_success = health.last_success(opened)
+            last_success = jobs.last_success(opened)
         except StoreError as error:
             print_line(f"Warning: {error}", error=True)
             last_success = None

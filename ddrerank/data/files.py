@@ -185,9 +185,8 @@ def _below_header(rows: pd.DataFrame, header: Sequence[object], origin: str) -> 
     rows = rows.fillna("")
     empty = repeated = pd.Series(True, rows.index)
     for (_, cells), name in zip(rows.items(), header, strict=True):
-        empty = empty & cells[empty].str.fullmatch(r"[\s\x1a]*").reindex(
-            rows.index, fill_value=False
-        )
+        is_blank = cells[empty].str.fullmatch(r"[\s\x1a]*")
+        empty = empty & is_blank.reindex(rows.index, fill_value=False)
         repeated = repeated & (cells == str(name))
     names = [re.sub(r"^Unnamed: \d+$", "", str(name)) for name in header]
     return Table(rows[~(empty | repeated)].set_axis(names, axis=1), origin)

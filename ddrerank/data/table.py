@@ -63,7 +63,10 @@ class Table:
                 values.abs() > _LARGEST_EXACT_FLOAT, column, "lost digits; store it as text"
             )
             values = values.astype("Int64")
-        return values.astype("str").fillna("").str.strip()
+        try:
+            return values.astype("str").fillna("").str.strip()
+        except UnicodeEncodeError:
+            raise InputError(f"{self.origin}: {column} holds text that is not Unicode.") from None
 
     def ids(self, column: str) -> "pd.Series[str]":
         ids = self.text(column)

@@ -51,11 +51,8 @@ class RankingTask:
         weights: dict[str, float] = {}
         if self._task == "search" and validation:
             _log.info("Choosing each contender's weight on the validation part")
-            weights = {
-                n: w
-                for n, (w, _) in self._best_weights(models, validation[0]).items()
-                if n != RECIPE
-            }
+            best = self._best_weights(models, validation[0])
+            weights = {name: weight for name, (weight, _) in best.items() if name != RECIPE}
         # Of two alternatives that were named, the first goes into the blend.
         named = {model.signal: model for model in list(models.values())[::-1]}
         in_blend = blended_models(self._settings) | named

@@ -1,38 +1,14 @@
-"""An evaluation as tables of text, and as one HTML page that needs nothing else."""
+"""An evaluation as one HTML page that needs nothing else."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
-import orjson
-
 from ddrerank.evaluation.charts import chart, line_class
 from ddrerank.evaluation.outcome import Evaluation
-
-Rows = list[list[str]]
+from ddrerank.evaluation.tables import Rows, metric_rows, signal_rows, tuned_rows, worse_rows
 
 _CURVES_SHOWN = 8
-
-
-def metric_rows(found: Evaluation, columns: Sequence[str]) -> Rows:
-    labels = {name: f"{name} (rival)" if name in found.rivals else name for name in found.metrics}
-    return [["", *columns], *([labels[n], *(found.cell(n, c) for c in columns)] for n in labels)]
-
-
-def signal_rows(found: Evaluation) -> Rows:
-    rows = [
-        [name, f"{weight:g}", f"{gain.value:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})"]
-        for name, (weight, gain) in sorted(
-            found.signals.items(), key=lambda each: -each[1][1].value
-        )
-    ]
-    return [["signal", "weight", f"adds to {found.deciding}"], *rows] if rows else []
-
-
-def tuned_rows(found: Evaluation) -> Rows:
-    rows = [[name, orjson.dumps(best).decode()] for name, best in found.tuned.items() if best]
-    return [["model", "settings chosen on the validation part"], *rows] if rows else []
 
 
 def page(found: Evaluation) -> str:
@@ -57,7 +33,7 @@ def page(found: Evaluation) -> str:
         _section(
             "Searches that got worse" if found.task == "search" else "Items that ranked worse",
             f"The largest falls in rank, from {plainest} to ddrerank.",
-            _table(_worse_rows(found)),
+            _table(worse_rows(found)),
         ),
     ]
     style = Path(__file__).with_name("report.css").read_text("utf-8")
@@ -82,21 +58,6 @@ def _table(rows: Rows) -> str:
         return ""
     body = "".join(row(cells, "td") for cells in rows[1:])
     return f'<div class="scroll"><table>{row(rows[0], "th")}{body}</table></div>'
-
-
-def _worse_rows(found: Evaluation) -> Rows:
-    def rank(value: float) -> str:
-        return f"{value:,.0f}" if math.isfinite(value) else "not found"
-
-    rows = [
-        [each.query or "", each.item, rank(each.before), rank(each.after)] for each in found.worse
-    ]
-    first = 0 if found.task == "search" else 1
-    return (
-        [row[first:] for row in (["query", "item", "rank before", "rank after"], *rows)]
-        if rows
-        else []
-    )
 
 
 def _curves(found: Evaluation) -> str:

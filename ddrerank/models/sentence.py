@@ -53,10 +53,8 @@ class Sentence(ContentModel):
             _log.info("Encoding %s new texts with %s", f"{len(new):,}", self.encoder)
             # Rounded as the cache rounds them, so that a later build gives the same result.
             fresh = self._encoded([texts[n] for n in new], run).astype(np.float16)
-            known, vectors = (
-                np.r_[known, keys[new]],
-                np.vstack([vectors, fresh]) if len(known) else fresh,
-            )
+            vectors = np.vstack([vectors, fresh]) if len(known) else fresh
+            known = np.r_[known, keys[new]]
             if path:
                 save_arrays(path, keys=known, vectors=vectors)
         return np.asarray(vectors[pd.Index(known).get_indexer(pd.Index(keys))], np.float32)

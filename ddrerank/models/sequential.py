@@ -84,10 +84,8 @@ class SequentialModel(Model):
         rng, items = np.random.default_rng(run.seed), embedding.input_dim - 1
         for _ in range(self.epochs):
             for number in rng.permutation(len(batches)):
-                step(
-                    batches[number],
-                    1 + rng.choice(items, min(self.negatives, items), replace=False),
-                )
+                others = 1 + rng.choice(items, min(self.negatives, items), replace=False)
+                step(batches[number], others)
 
 
 def _batches(sessions: list[Ints], events: int) -> Iterator[tuple[list[int], Ints]]:

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
-from ddrerank.admin.status import Job, note_job
+from ddrerank.admin.jobs import Job, note_job
 from ddrerank.blend.manifest import Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import ConflictError, DdrerankError

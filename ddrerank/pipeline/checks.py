@@ -8,7 +8,8 @@ from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import BuildRefusedError, NotBuiltError
-from ddrerank.pipeline.learning import Draft, Learner
+from ddrerank.pipeline.draft import Draft
+from ddrerank.pipeline.learning import Learner
 from ddrerank.pipeline.past_searches import PastSearch
 from ddrerank.stores.base import Reader, stored_cases
 

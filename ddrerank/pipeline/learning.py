@@ -2,9 +2,8 @@
 
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from xxhash import xxh3_64_hexdigest
 
 from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
 from ddrerank.blend.fit import MIN_CASES, fit_weights
-from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest, Quality, build_id
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
@@ -20,12 +18,11 @@ from ddrerank.data.log import Dataset
 from ddrerank.models import blended_models
 from ddrerank.models.base import Learned, Model, Run
 from ddrerank.models.device import Device
+from ddrerank.pipeline.draft import Draft
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.knowledge import Knowledge
 from ddrerank.pipeline.past_searches import past_searches
 from ddrerank.pipeline.replay import Replay
-from ddrerank.pipeline.statistics import item_statistics
-from ddrerank.stores.base import UserRecord
 from ddrerank.text.words import stemmer
 
 _log = logging.getLogger(__name__)
@@ -73,7 +70,7 @@ class Learner:
 
     def draft(
         self, data: Dataset, trained: Mapping[str, Learned] | None = None, **placement: Any
-    ) -> "Draft":
+    ) -> Draft:
         """With the default weights. `placement` holds the manifest's other fields."""
         _log.info("Training %s", ", ".join(self._models))
         knowledge, now = self.knowledge(data, trained), time.time()
@@ -93,7 +90,7 @@ class Learner:
         )
         return Draft(data, knowledge, manifest)
 
-    def fitted(self, draft: "Draft") -> "Draft":
+    def fitted(self, draft: Draft) -> Draft:
         searches = past_searches(draft.data, self._settings.seed)
         if len(searches) < MIN_CASES:
             return draft
@@ -102,41 +99,12 @@ class Learner:
         cases = list(replay.cases(searches))
         return replace(draft, manifest=_fitted(draft.manifest, cases), cases=cases, replay=replay)
 
-    def replay(self, draft: "Draft", start: float) -> Replay:
+    def replay(self, draft: Draft, start: float) -> Replay:
         """For searches from `start` on. The fit's serves again if it knows nothing later."""
         if draft.replay and draft.replay.start <= start:
             return draft.replay
         earlier = self.knowledge(draft.data.before(start))
         return Replay(draft.data, start, earlier, draft.manifest, self._settings.seed)
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A build that is not stored yet."""
-
-    data: Dataset
-    knowledge: Knowledge
-    manifest: Manifest
-    cases: Sequence[Case] = ()
-    replay: Replay | None = None
-
-    def items(self) -> Iterator[ItemRecord]:
-        return self.knowledge.records(item_statistics(self.data, self.manifest.clock))
-
-    def users(
-        self, absorbed: Mapping[str, list[str]], erasures: Mapping[str, float]
-    ) -> Iterator[UserRecord]:
-        """`absorbed` holds the keys of each user's recorded events, `erasures` times by handle."""
-        log, cases = self.data.log, defaultdict(list)
-        for case in self.cases:
-            cases[case.user].append(case.stored())
-        for number, user in enumerate(log.users):
-            handle = self.manifest.handle(user)
-            profile = self.knowledge.profile(number, log, log.events_of(number))
-            profile = replace(profile, absorbed=absorbed.get(user, []), erased=erasures.get(handle))
-            yield UserRecord(handle, user, "profile", profile.stored())
-            if user in cases:
-                yield UserRecord(handle, user, "cases", {"cases": cases[user]})
 
 
 def _fitted(manifest: Manifest, cases: Sequence[Case]) -> Manifest:

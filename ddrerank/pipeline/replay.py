@@ -35,15 +35,12 @@ def text_matches(tags: TagIndex, typed: str, language: str | None) -> tuple[Ints
         query = TextQuery(typed, language=language)
     except InputError:  # Too long to be served.
         query = TextQuery("")
-    rows = (
-        tags.rows_meeting(query.required(Matching.EXACT))
-        if query or not typed
-        else np.zeros(0, int)
-    )
+    has_no_words = bool(typed) and not query
+    rows = np.zeros(0, int) if has_no_words else tags.rows_meeting(query.required(Matching.EXACT))
     text = np.zeros((len(rows), len(TEXT_COLUMNS)), np.float32)
-    for points in (
-        query.points(Matching.EXACT, dict.fromkeys(DEFAULT_BOOSTS, math.e)) if query else ()
-    ):
+    # With every boost at e, a field's points are the share of the query that it matched.
+    shares = query.points(Matching.EXACT, dict.fromkeys(DEFAULT_BOOSTS, math.e)) if query else []
+    for points in shares:
         column = TEXT_COLUMNS.index(points.source if points.source in DEFAULT_BOOSTS else "other")
         text[:, column] += tags.earned([points], rows)
     return rows, text, text @ text_coefficients(DEFAULT_BOOSTS)
@@ -73,7 +70,7 @@ class Replay:
                 if case := self._case(search, items):
                     yield case
 
-    def taste(self, user: int, at: float) -> Taste:
+    def _taste(self, user: int, at: float) -> Taste:
         log = self._data.log
         if user < 0:
             return Taste()
@@ -86,7 +83,7 @@ class Replay:
         existing = np.flatnonzero(~(items.created[rows] > search.at))
         if search.item not in rows[existing]:
             return None
-        taste = self.taste(search.user, search.at)
+        taste = self._taste(search.user, search.at)
         kept, represents = self._candidates(
             rows[existing], points[existing], search.item, taste, items
         )

@@ -12,10 +12,11 @@ from weakref import WeakKeyDictionary
 
 from ddrerank.blend.formula import DAMPING_POWER, Boosts
 from ddrerank.blend.signals import STATISTICS, Form
+from ddrerank.query.clauses import clause, earning
 from ddrerank.query.levels import levels
 from ddrerank.query.painless import key_params, keyed, rule_params, score_source, signal_params
 from ddrerank.query.plan import Plan, Unchanged
-from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
+from ddrerank.text.conditions import Condition, Not
 from ddrerank.text.tags import EVERY_ITEM, Field, item_tag, sketch_bit
 from ddrerank.types import Json
 
@@ -43,7 +44,7 @@ class SearchBodies:
         self._plan, self._vectors = plan, vectors
         self._personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
         self._items = _possible_items(self._personal, plan.required)
-        self._text = [_earning(points.condition, points.amount) for points in plan.points]
+        self._text = [earning(points.condition, points.amount) for points in plan.points]
         self._matching = _matching(plan, live_index)
 
     def rescored(self) -> Json:
@@ -97,25 +98,6 @@ def has_index_order(plan: Plan) -> bool:
     return plan.boosts.tie_breakers == STATISTICS
 
 
-def clause(condition: Condition) -> Json:
-    match condition:
-        case str():
-            return {"term": {"tags": condition}}
-        case StartsWith(prefix):
-            return {"prefix": {"tags": prefix}}
-        case Resembles(field, word, edits):
-            fuzzy = {"value": field + word, "fuzziness": edits, "prefix_length": len(field)}
-            return {"fuzzy": {"tags": fuzzy | {"rewrite": "constant_score"}}}
-        case AllOf(parts):
-            return {"bool": {"filter": list(map(clause, parts))}}
-        case AnyOf(parts) if all(isinstance(part, str) for part in parts):
-            return {"terms": {"tags": parts}}
-        case AnyOf(parts):
-            return {"bool": {"should": list(map(clause, parts))}}
-        case Not(part):
-            return {"bool": {"must_not": clause(part)}}
-
-
 def _matching(plan: Plan, live_index: str) -> Json:
     required = list(map(clause, plan.required or [EVERY_ITEM]))
     refused = [] if plan.until is None else [{"range": {"created": {"gt": plan.until}}}]
@@ -130,13 +112,6 @@ def _lookup(unchanged: Unchanged, live_index: str) -> Json:
     return {"terms": {"tags": {"index": live_index, "id": unchanged.handle, "path": path}}}
 
 
-def _earning(condition: Condition, amount: float) -> Json:
-    if isinstance(condition, str):
-        # The field's similarity is boolean, so a term scores its boost.
-        return {"term": {"tags": {"value": condition, "boost": amount}}}
-    return {"constant_score": {"filter": clause(condition), "boost": amount}}
-
-
 def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
     if not rules:
         return signals
@@ -148,7 +123,7 @@ def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
             {"function_score": {"query": {"bool": {"should": signals}}, "functions": damping}}
         ]
     # A boost cannot be negative, so sinking some items is lifting all the others.
-    lifts = (_earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items())
+    lifts = (earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items())
     return [*signals, *lifts]
 
 
@@ -176,7 +151,7 @@ def _personal(boosts: Boosts) -> _Personal:
     # Every clause costs time, and one far below the strongest word's rarely changes who is picked.
     least = _NEGLIGIBLE_SHARE * max([0, *boosts.likely_words.values()])
     clauses += _level_clauses(parents, _PARENT_LEVELS)
-    clauses += (_earning(tag, x) for tag, x in boosts.likely_words.items() if x > least)
+    clauses += (earning(tag, x) for tag, x in boosts.likely_words.items() if x > least)
     pairs = keyed(parents | boosts.tagged(Form.WORDS))
     own = boosts.maps.get(Form.ITEMS, {})
     items = [(boosts.sketches.get(item, _EVERY_BIT), item, x) for item, x in own.items()]

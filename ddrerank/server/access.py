@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import logging
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -13,6 +14,8 @@ from ddrerank.config import Settings
 from ddrerank.errors import SettingsError
 
 LOCAL_ADMIN = "local"
+
+audit = logging.getLogger("ddrerank.audit")
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 

@@ -20,9 +20,11 @@ from starlette.exceptions import HTTPException
 from ddrerank.async_ranker import AsyncRanker
 from ddrerank.errors import ConflictError, DdrerankError, InputError, SettingsError, StoreError
 from ddrerank.server.access import Access
-from ddrerank.server.admin_api import operation_routes, people_routes, weight_routes
 from ddrerank.server.middleware import Guard, Metrics
+from ddrerank.server.operations_api import operation_routes
+from ddrerank.server.people_api import people_routes
 from ddrerank.server.search_api import json_response, search_routes
+from ddrerank.server.weights_api import weight_routes
 
 _CONSOLE = Path(__file__).with_name("console")
 _CONSOLE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors 'none'"}

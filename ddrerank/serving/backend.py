@@ -1,11 +1,11 @@
 """The parts that serve one store, wired together."""
 
 from ddrerank.config import Settings
-from ddrerank.serving.experiments import ShownLists
 from ddrerank.serving.hosting import Hosting
 from ddrerank.serving.preloading import Preloaded
 from ddrerank.serving.ranking import Ranking
 from ddrerank.serving.served import Watcher
+from ddrerank.serving.shown_lists import ShownLists
 from ddrerank.serving.visitors import Visitors
 from ddrerank.stores.base import Store
 

@@ -13,10 +13,11 @@ from ddrerank.config import Settings
 from ddrerank.errors import InputError, StoreError
 from ddrerank.query import host
 from ddrerank.query.plan import Plan
-from ddrerank.serving.experiments import Assignment, ShownLists, assign
+from ddrerank.serving.experiments import Assignment, assign
 from ddrerank.serving.ranking import impersonal, why_not_personal
 from ddrerank.serving.results import HostBody
 from ddrerank.serving.served import Served, Watcher
+from ddrerank.serving.shown_lists import ShownLists
 from ddrerank.serving.visitors import Visitors
 from ddrerank.stores.base import Reader
 from ddrerank.stores.deadline import deadline

@@ -139,10 +139,9 @@ class _Search:
             window=self._window(outlook),
             count_up_to=max(self._settings.count_up_to, request.offset + request.size + 1),
         )
-        has_no_words = query is not None and not query
-        page = (
-            Page([], 0, True) if has_no_words else self._reader.search(self._served.manifest, plan)
-        )
+        page = Page([], 0, True)
+        if query or query is None:  # A query without words finds nothing.
+            page = self._reader.search(self._served.manifest, plan)
         hits = self._hits(page, plan, outlook)
         found_by = matching.value if query and page.total else None
         reason, variant = why_not_personal(self._assigned, outlook), self._assigned.variant

@@ -120,10 +120,8 @@ class EngineBuilds:
         return int(reply["_all"]["primaries"]["store"]["size_in_bytes"])
 
     def _save(self, manifest: Manifest) -> None:
-        index, facts = (
-            self._indices.of_build("items", manifest.build),
-            manifest.model_dump(mode="json"),
-        )
+        index = self._indices.of_build("items", manifest.build)
+        facts = manifest.model_dump(mode="json")
         mark = self._indices.mark(index, build=manifest.build, manifest=facts)
         self._transport.request("PUT", f"/{index}/_mapping", {"_meta": mark}, timeout=JOB_SECONDS)
 

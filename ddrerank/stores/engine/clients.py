@@ -35,9 +35,8 @@ class ClientSender:
             status, reply = self._perform(method, target, body, headers, timeout)
         except SettingsError:
             raise
-        except (
-            Exception
-        ) as error:  # Neither library is imported, so their errors have no name here.
+        # Neither library is imported, so their errors have no name here.
+        except Exception as error:
             status, reply = getattr(error, "status_code", None), getattr(error, "info", None)
             if not isinstance(status, int):
                 raise unreachable(self.label, type(error).__name__) from error

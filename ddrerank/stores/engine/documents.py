@@ -16,9 +16,8 @@ class EngineDocuments:
         reply = self._transport.request("GET", f"{self._path}/{name}", accept=[404])
         if not reply.get("found"):
             return None, None
-        return reply[
-            "_source"
-        ], f"if_seq_no={reply['_seq_no']}&if_primary_term={reply['_primary_term']}"
+        version = f"if_seq_no={reply['_seq_no']}&if_primary_term={reply['_primary_term']}"
+        return reply["_source"], version
 
     def put(self, name: str, body: Json) -> None:
         self._transport.request("PUT", f"{self._path}/{name}?require_alias=true", body)

@@ -1,0 +1,49 @@
+"""Find the recorded events that an export holds too, so that none counts twice."""
+
+from collections import defaultdict, deque
+
+import pandas as pd
+
+SAME_EVENT_SECONDS = 5
+
+
+def not_exported(recorded: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame:
+    """The recorded events that the export does not hold. One row stands for at most one event."""
+    related = exported[
+        exported["user_id"].isin(recorded["user_id"].unique())
+        & exported["item_id"].isin(recorded["item_id"].unique())
+    ]
+    recorded_ids, exported_ids = _event_ids(recorded), _event_ids(related)
+    recorded = recorded[~recorded_ids.isin(exported_ids) | (recorded["event_id"] == "")]
+    related = related[~exported_ids.isin(recorded_ids) | (related["event_id"] == "")]
+    columns = ["user_id", "item_id", "action", "timestamp", "event_id"]
+    related = related[related["timestamp"] >= recorded["timestamp"].min() - SAME_EVENT_SECONDS]
+
+    waiting: dict[tuple[str, ...], deque[tuple[float, str]]] = defaultdict(deque)
+    for *use, time, event_id in related.sort_values("timestamp")[columns].itertuples(index=False):
+        waiting[tuple(use)].append((time, event_id))
+    # A row that names no action can stand for an event with any.
+    in_order = recorded.sort_values("timestamp")[columns].itertuples()
+    matched = [
+        row
+        for row, *pair, action, time, event_id in in_order
+        if any(_take_match(waiting[*pair, named], time, event_id) for named in (action, ""))
+    ]
+    return recorded.drop(matched)
+
+
+def _take_match(rows: deque[tuple[float, str]], time: float, event_id: str) -> bool:
+    while rows and rows[0][0] < time - SAME_EVENT_SECONDS:
+        rows.popleft()
+    for position, (row_time, row_id) in enumerate(rows):
+        if row_time > time + SAME_EVENT_SECONDS:
+            break
+        # Equal ids were matched already, so two ids here name two events.
+        if not (row_id and event_id):
+            del rows[position]
+            return True
+    return False
+
+
+def _event_ids(events: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(events[["user_id", "event_id"]])

@@ -1,0 +1,75 @@
+"""The endpoints that look at one person's searches and history. Each look is audited."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+
+from ddrerank.admin.inspection import Inspection
+from ddrerank.config import Section
+from ddrerank.errors import InputError
+from ddrerank.limits import MAX_QUERY_CHARACTERS, checked_id, checked_text
+from ddrerank.ranker import Ranker
+from ddrerank.server.access import Access, audit
+from ddrerank.server.search_api import json_response
+from ddrerank.server.weights_api import Proposal
+
+_USERS_LISTED = 20
+
+
+class TryRequest(Proposal):
+    user: str | None = None
+    query: str
+
+
+class WhereRequest(TryRequest):
+    item: str
+
+
+class UserRequest(Section):
+    user: str
+
+
+def people_routes(ranker: Ranker, access: Access) -> APIRouter:
+    routes, backend = APIRouter(), ranker.backend
+    Admin = Annotated[str, Depends(access.admin)]  # noqa: N806
+
+    def looked_at(admin: str, user: str) -> str:
+        audit.warning("%r looked at the history of %r", admin, checked_id("user", user))
+        return user.strip()
+
+    def checked(request: TryRequest, admin: str) -> tuple[str | None, str]:
+        query = checked_text("query", request.query, MAX_QUERY_CHARACTERS)
+        return looked_at(admin, request.user) if request.user else None, query
+
+    @routes.post("/try")
+    def trial(request: TryRequest, admin: Admin) -> Response:
+        """A search in text order and in the user's order, with the reasons."""
+        return json_response(Inspection(backend, request.tuning).trial(*checked(request, admin)))
+
+    @routes.post("/where")
+    def whereabouts(request: WhereRequest, admin: Admin) -> Response:
+        """Where one item ranks in a search, and why; null if the query does not match it."""
+        item, manifest = checked_id("item", request.item), backend.watcher.current().manifest
+        if not backend.store.reader.items(manifest, [item]):
+            raise InputError(f"There is no item {item!r}. Give its whole item_id.")
+        inspection = Inspection(backend, request.tuning)
+        return json_response(inspection.whereabouts(*checked(request, admin), item))
+
+    @routes.get("/users")
+    def users(prefix: str = "") -> list[str]:
+        """Some of the served build's users."""
+        start = checked_text("prefix", prefix, MAX_QUERY_CHARACTERS)
+        return backend.watcher.using(
+            lambda s: backend.store.reader.user_ids(s.manifest, start, _USERS_LISTED)
+        )
+
+    @routes.post("/user")
+    def person(request: UserRequest, admin: Admin) -> Response:
+        return json_response(Inspection(backend).person(looked_at(admin, request.user)))
+
+    @routes.post("/forget", status_code=204)
+    def forget(request: UserRequest, admin: Admin) -> None:
+        ranker.forget(request.user)
+        audit.warning("%r erased a user", admin)
+
+    return routes

@@ -1,0 +1,92 @@
+"""The endpoints that read and change the tuning."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+
+from ddrerank.blend.tuning import Revision, Tuning
+from ddrerank.config import Section
+from ddrerank.ranker import Ranker
+from ddrerank.server.access import Access, audit
+from ddrerank.server.search_api import json_response
+from ddrerank.text.query import DEFAULT_BOOSTS
+
+
+class Change(Section):
+    note: str = ""
+    base: int | None = None  # The revision that the change was made against.
+
+
+class SetRequest(Change):
+    weights: dict[str, float] = {}
+    boosts: dict[str, float] = {}
+    synonyms: dict[str, list[str]] = {}
+    rules: list[tuple[str, str, float]] = []
+
+
+class ReplaceRequest(Change):
+    tuning: Tuning
+    base: int
+
+
+class ResetRequest(Change):
+    signals: list[str] = []
+    text: bool = False
+
+
+class RevertRequest(Change):
+    number: int
+
+
+class Proposal(Section):
+    tuning: Tuning | None = None  # None for the served one.
+
+
+def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
+    routes, tuner = APIRouter(prefix="/weights"), ranker.weights
+    Admin = Annotated[str, Depends(access.admin)]  # noqa: N806
+
+    @routes.get("")
+    def show() -> Response:
+        """Each signal's weight, and the latest revision."""
+        signals, served = tuner.show(), ranker.backend.watcher.current()
+        facts = {"default_boosts": DEFAULT_BOOSTS, "columns": served.manifest.columns}
+        return json_response({"signals": signals, "revision": served.revision, **facts})
+
+    @routes.patch("")
+    def set_some(request: SetRequest, author: Admin) -> Revision:
+        """Pin weights, and set boosts, synonyms and rules, leaving the others as they are."""
+        return tuner.set(**vars(request), author=author)
+
+    @routes.put("")
+    def replace(request: ReplaceRequest, author: Admin) -> Revision:
+        """Replace the whole tuning."""
+        return tuner.replace(**vars(request), author=author)
+
+    @routes.post("/reset")
+    def reset(request: ResetRequest, author: Admin) -> Revision:
+        others = request.model_dump(exclude={"signals"})
+        return tuner.reset(*request.signals, **others, author=author)
+
+    @routes.post("/revert")
+    def revert(request: RevertRequest, author: Admin) -> Revision:
+        return tuner.revert(**vars(request), author=author)
+
+    @routes.get("/history")
+    def history() -> list[Revision]:
+        return tuner.history()
+
+    @routes.post("/fit")
+    def fit(request: Proposal) -> dict[str, float]:
+        """Propose weights. Nothing is changed."""
+        return tuner.rescoring.fit(request.tuning)
+
+    @routes.post("/rescore")
+    def rescore(request: Proposal, admin: Admin) -> Response:
+        """Compare a tuning with the served one on held-out past searches."""
+        comparison = tuner.rescoring.compare(request.tuning or tuner.current().tuning)
+        if users := sorted({moved.user for moved in comparison.worst}):
+            audit.warning("%r saw past searches of %r", admin, users)
+        return json_response(comparison)
+
+    return routes

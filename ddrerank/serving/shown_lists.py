@@ -1,0 +1,70 @@
+"""Log the lists that users are shown while an experiment runs."""
+
+import atexit
+import logging
+import threading
+import time
+from collections import deque
+
+from ddrerank.errors import StoreError
+from ddrerank.serving.experiments import Assignment
+from ddrerank.serving.recording import random_key
+from ddrerank.serving.served import Served
+from ddrerank.stores.base import Journal, Recorded
+
+_FLUSH_SECONDS = 1.0
+_MOST_WAITING = 50_000
+
+_log = logging.getLogger(__name__)
+
+
+class ShownLists:
+    """Written in batches by a timer, so that no search waits for the log."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._waiting: deque[Recorded] = deque(maxlen=_MOST_WAITING)
+        self._timer: threading.Timer | None = None
+        self._flushing = threading.Lock()
+
+    def add(
+        self,
+        served: Served,
+        assigned: Assignment,
+        items: list[str] | None,
+        at: float | None,
+        offset: int = 0,
+    ) -> None:
+        """`items` is None where a host runs the search."""
+        experiment, now = served.revision.experiment, time.time()
+        if not (experiment and assigned.variant and assigned.asker):
+            return
+        shown = {
+            "experiment": experiment.name,
+            "variant": assigned.variant,
+            "items": items,
+            "offset": offset,
+        }
+        self._waiting.append(
+            Recorded(random_key(), assigned.asker, "", "shown", at or now, now, shown=shown)
+        )
+        if self._timer is None or not self._timer.is_alive():
+            atexit.unregister(self.flush)
+            atexit.register(self.flush)
+            self._timer = timer = threading.Timer(_FLUSH_SECONDS, self._flush_until_quiet)
+            timer.daemon = True
+            timer.start()
+
+    def flush(self) -> None:
+        with self._flushing:
+            batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            try:
+                if batch:
+                    self._journal.append(batch, lambda _: None)
+            except StoreError as error:
+                _log.warning("%d shown lists could not be logged. %s", len(batch), error)
+
+    def _flush_until_quiet(self) -> None:
+        while self._waiting:
+            self.flush()
+            time.sleep(_FLUSH_SECONDS)
