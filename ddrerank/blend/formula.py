@@ -87,7 +87,7 @@ class Boosts:
 def signal_values(taste: Taste, items: ItemTable, rows: Ints, manifest: Manifest) -> Floats:
     """These rows by the manifest's signals, before any weight."""
     values = np.zeros((len(manifest.signals), len(rows)), np.float32)
-    vectors = items.vectors.take(rows, axis=0)
+    vectors = items.vectors.take(rows if taste.vectors else [], axis=0)
     for column, (name, signal) in zip(values, manifest.signals.items(), strict=True):
         if name in taste.maps:
             column[:] = items.tags.summed(_by_tag(signal.form, taste.maps[name]), rows)
@@ -105,7 +105,9 @@ def rule_effects(rules: Mapping[str, float], items: ItemTable, rows: Ints) -> tu
     return items.tags.summed(logs, rows), items.tags.summed(sinking, rows)
 
 
-def log_scores(points: Floats, exponents: Floats, rules: Floats, sinking: Floats) -> Floats:
+def log_scores(
+    points: Floats, exponents: Floats, rules: Floats | float = 0, sinking: Floats | float = 0
+) -> Floats:
     bounded = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
     return np.clip(points + rules + np.exp(DAMPING_POWER * sinking) * bounded, *LOG_SCORE_RANGE)
 
@@ -113,9 +115,10 @@ def log_scores(points: Floats, exponents: Floats, rules: Floats, sinking: Floats
 def best_first(scores: Floats, count: int) -> Ints:
     """The positions of the highest scores. Among equal ones, the earlier comes first."""
     if not 0 < count < len(scores):
-        return np.argsort(-scores, kind="stable")[:count]
+        return np.argsort(-scores, kind="stable") if count else np.zeros(0, int)
     lowest = np.partition(scores, -count)[-count]
-    chosen: Ints = np.r_[np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)][:count]
+    higher, equal = np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)
+    chosen = np.concatenate([higher, equal[: count - len(higher)]])
     return chosen[np.argsort(-scores[chosen], kind="stable")]
 
 

@@ -1,6 +1,7 @@
 """The user's side of every signal, at one moment and before any weight."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +24,13 @@ class Taste:
     vectors: dict[str, str] = field(default_factory=dict)  # base64
     statistics: tuple[str, ...] = STATISTICS  # Those that apply.
     sketches: dict[str, int] = field(default_factory=dict)  # By item.
+
+    def only(self, signals: Container[str]) -> "Taste":
+        return Taste(
+            {name: values for name, values in self.maps.items() if name in signals},
+            {name: vector for name, vector in self.vectors.items() if name in signals},
+            tuple(name for name in self.statistics if name in signals),
+        )
 
     def unit_vector(self, signal: str) -> Floats:
         """Scaled so that its product with a stored item vector is their cosine."""

@@ -31,14 +31,14 @@ class Answers:
         self._without: dict[str, list[float]] = defaultdict(list)
 
     def add(
-        self, question: Question, answers: Mapping[str, Answer], without: Mapping[str, Answer]
+        self, question: Question, answers: Mapping[str, Answer], without: Mapping[str, Floats]
     ) -> None:
-        """`without` holds the blend's answer without each of its signals."""
+        """`without` holds the blend's ranks without each of its signals."""
         self.questions.append(question)
         for name, answer in answers.items():
             self.answers[name].append(answer)
-        for signal, answer in without.items():
-            self._without[signal].append(self._gain(answer.ranks))
+        for signal, ranks in without.items():
+            self._without[signal].append(self._gain(ranks))
 
     def summed_up(self, method: str) -> Evaluation:
         deciding = {name: self._resampled(self._gains(name)) for name in self.answers}

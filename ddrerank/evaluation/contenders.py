@@ -10,7 +10,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.taste import user_taste
 from ddrerank.data.catalog import Catalog
 from ddrerank.data.log import Dataset, Log
-from ddrerank.evaluation.metrics import Answer
+from ddrerank.evaluation.metrics import Answer, Candidates, shuffling
 from ddrerank.evaluation.questions import Question
 from ddrerank.evaluation.splits import Fold
 from ddrerank.models.base import Learned
@@ -36,34 +36,36 @@ class Singles:
         self, catalog: Catalog, fold: Fold, learned: Mapping[str, Learned], bm25: Bm25
     ) -> None:
         self._catalog, self._fold, self._learned = catalog, fold, learned
-        self._matches = lru_cache(_CACHED_QUERIES)(bm25.matches)
+        self._bm25, self._matches = bm25, lru_cache(_CACHED_QUERIES)(self._match)
         self._popularity = np.log1p(np.bincount(fold.train.item, fold.train.weight, len(catalog)))
 
-    def signals(self, question: Question) -> tuple[Ints, Floats, dict[str, Floats]]:
+    def signals(self, question: Question) -> tuple[Candidates, Floats, dict[str, Floats]]:
         """The candidates, the logarithm of their text score, and each contender's score of them."""
-        size, query = len(self._catalog), question.query
-        rows, text = (np.arange(size), np.ones(size)) if query is None else self._matches(query)
-        existing = ~(self._catalog.created[rows] > question.at)
-        rows, text = rows[existing], text[existing]
-        uses, decayed = (each[rows] for each in _own_use(self._fold.known, question, size))
-        scores = {"popularity": self._popularity[rows], "own_frequency": uses}
-        scores[RECIPE] = np.log1p(_RECIPE_WEIGHT * _scaled(decayed))
+        rows, text = _existing(self._catalog, question, *self._matches(question.query))
+        uses, recipe = _own_use(self._fold.known, question, rows, len(self._catalog))
+        scores = {"popularity": self._popularity[rows], "own_frequency": uses, RECIPE: recipe}
         for name, learned in self._learned.items():
             scores[name] = _scaled(learned.scores(np.array([question.user]))[0])[rows]
-        return rows, np.log(text), scores
+        return Candidates(rows, question.relevant), text, scores
 
     def answers(
         self, question: Question, weights: Mapping[str, float], k: int
     ) -> dict[str, Answer]:
-        rows, text, scores = self.signals(question)
+        candidates, text, scores = self.signals(question)
         totals = {name: text + weights.get(name, 1) * score for name, score in scores.items()}
         if question.query is not None:
             totals = {TEXT: text, **totals}
         else:  # Where a contender has nothing to say, as for a new user, popularity decides.
             totals = {name: t + _TIE_BREAK * scores["popularity"] for name, t in totals.items()}
-        return {
-            name: Answer.of(rows, total, question.relevant, k) for name, total in totals.items()
-        }
+        return {name: candidates.answer(total, k) for name, total in totals.items()}
+
+    def _match(self, query: str | None) -> tuple[Ints, Floats]:
+        size = len(self._catalog)
+        rows, text = (
+            (np.arange(size), np.ones(size)) if query is None else self._bm25.matches(query)
+        )
+        order = shuffling(rows)
+        return rows[order], np.log(text[order])
 
 
 class Blend:
@@ -78,41 +80,57 @@ class Blend:
         weights: Mapping[str, float],
     ) -> None:
         self._known, self._knowledge, self._manifest = fold.known, knowledge, manifest
-        self._weights = np.array([weights[name] for name in manifest.signals])
+        self._catalog, self._weights = catalog, weights
+        self._weighted = {name for name, weight in weights.items() if weight}
         self._items = knowledge.table(
             item_statistics(Dataset(catalog, fold.train), fold.train.time[-1])
         )
         self._matches = lru_cache(_CACHED_QUERIES)(self._match)
 
-    def answers(self, question: Question, k: int) -> tuple[Answer, dict[str, Answer]]:
-        rows, points = self._matches(question.query or "")
-        existing = ~(self._items.created[rows] > question.at)
-        rows, points = rows[existing], points[existing]
+    def answers(self, question: Question, k: int) -> tuple[Answer, dict[str, Floats]]:
+        """The answer and, by the signal that is left out, the relevant items' ranks."""
+        rows, points = _existing(self._catalog, question, *self._matches(question.query or ""))
         profile = self._knowledge.profile(question.user, self._known, question.history)
-        parts = signal_values(user_taste(profile, question.at), self._items, rows, self._manifest)
-        parts, no_rules = parts * self._weights, np.zeros(len(rows))
-
-        def answer(exponents: Floats) -> Answer:
-            scores = log_scores(points, exponents, no_rules, no_rules)
-            return Answer.in_order(rows, scores.round(9), question.relevant, k)
-
-        total = parts.sum(axis=1)
-        whole = answer(total)
-        columns = zip(self._manifest.signals, parts.T, strict=True)
-        return whole, {
-            name: answer(total - part) if part.any() else whole for name, part in columns
+        taste = user_taste(profile, question.at).only(self._weighted)
+        columns = signal_values(taste, self._items, rows, self._manifest).T
+        parts = {
+            name: column.astype(float) * self._weights[name]
+            for name, column in zip(self._manifest.signals, columns, strict=True)
+            if name in self._weighted
         }
+
+        def scores(exponents: Floats) -> Floats:
+            return log_scores(points, exponents).round(9)
+
+        candidates = Candidates(rows, question.relevant)
+        total = sum(parts.values(), np.zeros(len(rows)))
+        whole = candidates.answer(scores(total), k)
+        without = {name: candidates.ranks_within(scores(total - x), k) for name, x in parts.items()}
+        return whole, dict.fromkeys(self._weights, whole.ranks) | without
 
     def _match(self, query: str) -> tuple[Ints, Floats]:
         rows, _, points = text_matches(self._knowledge.tags, query, self._manifest.language)
         return rows, points
 
 
-def _own_use(log: Log, question: Question, size: int) -> tuple[Floats, Floats]:
+def _existing(
+    catalog: Catalog, question: Question, rows: Ints, text: Floats
+) -> tuple[Ints, Floats]:
+    exists = ~(catalog.created[rows] > question.at)
+    return rows[exists], text[exists]
+
+
+def _own_use(log: Log, question: Question, rows: Ints, size: int) -> tuple[Floats, Floats]:
+    """For these rows, the logarithms of the user's uses and of the recipe's multiplier."""
     items = log.item[question.history]
-    uses, last = np.log1p(np.bincount(items, minlength=size)), np.full(size, -np.inf)
+    counts, last = np.bincount(items, minlength=size)[rows], np.full(size, -np.inf)
     np.maximum.at(last, items, log.time[question.history])
-    return uses, uses * np.exp2(np.minimum(last - question.at, 0) / _RECIPE_HALF_LIFE)
+    used = np.flatnonzero(counts)
+    uses, recipe = np.zeros((2, len(rows)))
+    uses[used] = np.log1p(counts[used])
+    ageing = np.exp2(np.minimum(last[rows[used]] - question.at, 0) / _RECIPE_HALF_LIFE)
+    recipe[used] = np.log1p(_RECIPE_WEIGHT * _scaled(uses[used] * ageing))
+    return uses, recipe
 
 
 def _scaled(scores: Floats) -> Floats:

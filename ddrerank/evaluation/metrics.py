@@ -1,7 +1,8 @@
 """The offline metrics, from the ranks that a ranker gave the relevant items."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,49 +20,63 @@ class Answer:
     candidates: int
     auc: float
 
-    @classmethod
-    def of(cls, rows: Ints, scores: Floats, relevant: Ints, k: int) -> "Answer":
-        """Ties fall in a fixed shuffled order, so that the catalog's own order helps nobody."""
-        shuffled = np.argsort(rows.astype(np.int64) * _KNUTH % 2**32)
-        return cls.in_order(rows[shuffled], scores[shuffled], relevant, k)
 
-    @classmethod
-    def in_order(cls, rows: Ints, scores: Floats, relevant: Ints, k: int) -> "Answer":
-        """Ties fall in the order given."""
-        is_relevant = np.isin(rows, relevant)
-        others, wins = scores[~is_relevant], 0.0
-        ranks = np.full(len(relevant), np.inf)
-        for place in np.flatnonzero(is_relevant):
-            score = scores[place]
-            ahead = np.count_nonzero(scores > score) + np.count_nonzero(scores[:place] == score)
-            ranks[np.searchsorted(relevant, rows[place])] = 1 + ahead
-            tied = np.count_nonzero(others == score)
-            wins += (
-                (np.count_nonzero(others < score) + tied / 2) / len(others) if len(others) else 1
-            )
-        return cls(ranks, rows[best_first(scores, k)], len(rows), wins / len(relevant))
+class Candidates:
+    """The rows that one question's rankers choose from. Ties fall in the order given."""
+
+    def __init__(self, rows: Ints, relevant: Ints) -> None:
+        self.rows, self._relevant = rows, relevant
+        self._places = np.flatnonzero(np.isin(rows, relevant))
+
+    def answer(self, scores: Floats, k: int) -> Answer:
+        above, tied, tied_earlier = self._counts(scores)
+        ranks = np.full(len(self._relevant), np.inf)
+        ranks[self._relevant.searchsorted(self.rows[self._places])] = 1 + above + tied_earlier
+        # Among themselves, the relevant items win half of their pairs.
+        found, others = len(self._places), len(scores) - len(self._places)
+        wins = (len(scores) - above - tied / 2).sum() - found**2 / 2
+        auc = (wins / others if others else found) / len(self._relevant)
+        return Answer(ranks, self.rows[best_first(scores, k)], len(scores), float(auc))
+
+    def ranks_within(self, scores: Floats, k: int) -> Floats:
+        """As an answer's `ranks`, but quicker, and infinite past `k`."""
+        rank_of = {row: n for n, row in enumerate(self.rows[best_first(scores, k)].tolist(), 1)}
+        return np.array([rank_of.get(row, np.inf) for row in self._relevant.tolist()], float)
+
+    def _counts(self, scores: Floats) -> Ints:
+        counts = np.zeros((len(self._places), 3), int)
+        for row, place in zip(counts, self._places, strict=True):
+            higher, equal = scores > scores[place], scores == scores[place]
+            row[:] = [np.count_nonzero(each) for each in (higher, equal, equal[:place])]
+        return counts.T
+
+
+def shuffling(rows: Ints) -> Ints:
+    """A fixed shuffled order of these rows, so that the catalog's own order helps nobody."""
+    return np.argsort(rows.astype(np.int64) * _KNUTH % 2**32)
 
 
 def accuracy(ranks: Floats, k: int) -> dict[str, float]:
     """For one list, cut at `k`."""
-    found = np.sort(ranks[ranks <= k])
+    # Lists are short and calls are many, so plain Python is several times quicker than NumPy.
+    found = sorted(rank for rank in ranks.tolist() if rank <= k)
     precision, recall = len(found) / k, len(found) / len(ranks)
-    ideal = (1 / np.log2(2 + np.arange(min(k, len(ranks))))).sum()
     return {
-        "ndcg": (1 / np.log2(1 + found)).sum() / ideal,
-        "mrr": 1 / found[0] if len(found) else 0.0,
-        "map": ((1 + np.arange(len(found))) / found).sum() / len(ranks),
+        "ndcg": _discounted(found) / _discounted(range(1, min(k, len(ranks)) + 1)),
+        "mrr": 1 / found[0] if found else 0.0,
+        "map": sum(count / rank for count, rank in enumerate(found, 1)) / len(ranks),
         "precision": precision,
         "recall": recall,
-        "f1": 2 * precision * recall / (precision + recall) if len(found) else 0.0,
-        "hit_ratio": float(len(found) > 0),
+        "f1": 2 * precision * recall / (precision + recall) if found else 0.0,
+        "hit_ratio": float(bool(found)),
     }
 
 
 def false_positive_rate(answer: Answer, k: int) -> float:
     """Against recall, for each `k`, this is the ROC curve."""
-    wrong = min(k, answer.candidates) - int((answer.ranks <= k).sum())
-    return wrong / max(answer.candidates - int(np.isfinite(answer.ranks).sum()), 1)
+    ranks = answer.ranks.tolist()
+    wrong = min(k, answer.candidates) - sum(rank <= k for rank in ranks)
+    return wrong / max(answer.candidates - sum(map(math.isfinite, ranks)), 1)
 
 
 def variety(tops: Sequence[Ints], users: Sequence[int], vectors: Floats) -> dict[str, float]:
@@ -76,6 +91,10 @@ def variety(tops: Sequence[Ints], users: Sequence[int], vectors: Floats) -> dict
         "novelty_bits": float(np.mean(-np.log2(shares))),
         "diversity": 1 - float(np.mean(cosines)) if cosines else 0.0,
     }
+
+
+def _discounted(ranks: Iterable[float]) -> float:
+    return sum(1 / math.log2(1 + rank) for rank in ranks)
 
 
 def _mean_pairwise_cosine(vectors: Floats) -> float:

@@ -13,7 +13,7 @@ from ddrerank.data.log import Dataset
 from ddrerank.errors import InputError
 from ddrerank.evaluation.answers import DECIDING, Answers
 from ddrerank.evaluation.contenders import BLEND, RECIPE, Blend, Singles
-from ddrerank.evaluation.metrics import Answer, accuracy
+from ddrerank.evaluation.metrics import accuracy
 from ddrerank.evaluation.outcome import Evaluation
 from ddrerank.evaluation.questions import Question, questions
 from ddrerank.evaluation.splits import Fold
@@ -96,12 +96,10 @@ class RankingTask:
         sums: dict[str, Floats] = defaultdict(lambda: np.zeros(len(tried)))
         asked = self._questions(fold, _MOST_QUESTIONS // 3)
         for question in asked:
-            rows, text, scores = singles.signals(question)
+            candidates, text, scores = singles.signals(question)
             for name, score in scores.items():
-                ranked = (Answer.of(rows, text + w * score, question.relevant, 0) for w in tried)
-                sums[name] += [
-                    accuracy(each.ranks, self._k)[DECIDING[self._task]] for each in ranked
-                ]
+                ranked = (candidates.ranks_within(text + w * score, self._k) for w in tried)
+                sums[name] += [accuracy(ranks, self._k)[DECIDING[self._task]] for ranks in ranked]
         return {
             name: (tried[each.argmax()], each.max() / len(asked)) for name, each in sums.items()
         }

@@ -9,7 +9,7 @@ from surprise import Prediction
 from surprise import accuracy as surprise_accuracy
 
 import ddrerank
-from ddrerank.evaluation.metrics import Answer, accuracy, false_positive_rate, variety
+from ddrerank.evaluation.metrics import Candidates, accuracy, false_positive_rate, variety
 from ddrerank.evaluation.splits import Split
 from tests.models.worlds import dataset, two_groups
 
@@ -32,7 +32,10 @@ def test_accuracy_agrees_with_ranx(k):
     given = ranx.Run(
         {str(n): dict(zip(map(str, ROWS), s, strict=True)) for n, (s, _) in enumerate(lists())}
     )
-    ours = [accuracy(Answer.of(ROWS, scores, relevant, k).ranks, k) for scores, relevant in lists()]
+    ours = [
+        accuracy(Candidates(ROWS, relevant).answer(scores, k).ranks, k)
+        for scores, relevant in lists()
+    ]
     for metric in ours[0]:
         theirs = ranx.evaluate(wanted, given, f"{metric.replace('hit_ratio', 'hit_rate')}@{k}")
         assert np.mean([each[metric] for each in ours]) == pytest.approx(theirs), metric
@@ -41,12 +44,19 @@ def test_accuracy_agrees_with_ranx(k):
 def test_auc_and_roc_agree_with_scikit_learn():
     for scores, relevant in lists():
         labels = np.isin(ROWS, relevant)
-        with_ties = Answer.of(ROWS, scores.round(1), relevant, 10)
+        with_ties = Candidates(ROWS, relevant).answer(scores.round(1), 10)
         assert with_ties.auc == pytest.approx(roc_auc_score(labels, scores.round(1)))
         false, true, _ = roc_curve(labels, scores, drop_intermediate=False)
-        answer = Answer.of(ROWS, scores, relevant, 10)
+        answer = Candidates(ROWS, relevant).answer(scores, 10)
         ours = false_positive_rate(answer, 10), accuracy(answer.ranks, 10)["recall"]
         assert ours == pytest.approx((false[10], true[10]))
+
+
+def test_the_quick_ranks_are_the_exact_ones_up_to_the_cut():
+    for scores, relevant in lists():
+        candidates, tied = Candidates(ROWS[:50], relevant), scores[:50].round(1)
+        exact = candidates.answer(tied, 10).ranks
+        assert list(candidates.ranks_within(tied, 10)) == list(np.where(exact <= 10, exact, np.inf))
 
 
 def test_rating_errors_agree_with_surprise():
