@@ -49,7 +49,7 @@ class SearchBodies:
 
     def rescored(self) -> Json:
         """Picks candidates and scores them. Ties fall in the order of the index."""
-        exact = self._scripted({"filter": {"match_all": {}}})
+        exact = self._scripted({"filter": []})
         rescore = {"query_weight": 0, "rescore_query": exact}
         return self._page() | {
             "query": self._estimate(),
@@ -79,13 +79,19 @@ class SearchBodies:
     def _estimate(self) -> Json:
         signals = self._personal.clauses + _level_clauses(self._items, _ITEM_LEVELS)
         optional = self._text + _under_rules(signals, self._plan.rules)
-        return {"bool": self._matching | {"should": optional}}
+        if self._text:
+            return {"bool": self._matching | {"should": optional}}
+        # Where nearly everything matches, a disjunction is quicker than a filter.
+        anything = {"should": [earning(EVERY_ITEM, 1), *optional], "minimum_should_match": 1}
+        return {"bool": self._matching | anything}
 
     def _scripted(self, matching: Json) -> Json:
         keys = key_params(self._personal.keyed + keyed(self._items))
         params = self._personal.params | keys | rule_params(self._plan.rules)
         script = {"source": score_source(self._vectors), "params": params}
-        query = {"bool": matching | {"should": self._text}}
+        # Without a filter, an item would have to earn some points to match.
+        scoring = {"filter": matching["filter"] or {"match_all": {}}, "should": self._text}
+        query = {"bool": matching | scoring}
         return {"script_score": {"query": query, "script": script}}
 
     def _order(self) -> list[Json | str]:
@@ -99,8 +105,10 @@ def has_index_order(plan: Plan) -> bool:
 
 
 def _matching(plan: Plan, live_index: str) -> Json:
-    required = list(map(clause, plan.required or [EVERY_ITEM]))
-    refused = [] if plan.until is None else [{"range": {"created": {"gt": plan.until}}}]
+    required = [clause(each) for each in plan.required if not isinstance(each, Not)]
+    refused = [clause(each.part) for each in plan.required if isinstance(each, Not)]
+    if plan.until is not None:
+        refused.append({"range": {"created": {"gt": plan.until}}})
     if plan.unchanged:
         (required if plan.unchanged.stamp else refused).append(_lookup(plan.unchanged, live_index))
     return {"filter": required, "must_not": refused}

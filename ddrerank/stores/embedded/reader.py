@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
+import numpy as np
 import orjson
 
 from ddrerank.blend.formula import log_scores, rule_effects
@@ -18,6 +19,7 @@ from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.journal import read_live
 
 _OPEN_BUILDS = 2
+_LARGE_BLOCK_BYTES = 30 * 2**20
 
 
 class FolderReader:
@@ -34,7 +36,7 @@ class FolderReader:
         scores = log_scores(
             items.tags.earned(plan.points, rows),
             plan.boosts.exponents(items, rows),
-            *rule_effects(plan.rules, items, rows),
+            *(rule_effects(plan.rules, items, rows) if plan.rules else ()),
         )
         best = plan.boosts.top(scores, items, rows, plan.offset + plan.size)[plan.offset :]
         wanted = numbers[rows[best]].tolist()
@@ -77,4 +79,7 @@ class FolderReader:
         self._state.close()
 
     def _load_arrays(self, build: str, revision: int) -> Arrays:
+        # Once a large block has been freed, glibc keeps freed memory for reuse. Until then it hands
+        # each search's arrays back to the system, and page faults take most of a search's time.
+        np.empty(_LARGE_BLOCK_BYTES, np.uint8)
         return self._folder(build).load_arrays(revision)
