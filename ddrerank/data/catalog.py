@@ -1,4 +1,4 @@
-"""The items, checked and put in the order that breaks ties between equal scores."""
+"""The items, checked and put in the order that breaks the last ties between equal scores."""
 
 import datetime
 import decimal

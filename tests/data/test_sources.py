@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sqlalchemy
 
@@ -99,6 +100,12 @@ def test_a_source_given_as_a_dict_replaces_the_one_in_the_settings(folder):
     items = {"path": "items.csv", "format": "dictionary"}
     summary = folder.build(items, items | {"path": "events.csv", "exclude_users": ["8"]})
     assert (summary.items, summary.skipped) == (4, {"excluded user": 2})
+
+
+def test_a_frame_with_half_a_character_is_refused():
+    items = pd.DataFrame({"item_id": ["a"], "name": pd.Series(["\ud800"], dtype=object)})
+    with pytest.raises(InputError, match="name holds text that is not Unicode"):
+        read_items(items, ItemSource(), None)
 
 
 def test_ubi_from_a_bulk_file_and_from_its_indices(cluster):

@@ -148,6 +148,18 @@ def test_at_hides_later_items(place):
     assert "hr.party" in ids(ranker.search("ana", "party", at=ago(days=1)))
 
 
+def test_a_new_item_starts_as_popular_as_one_that_one_person_opened(place):
+    ages = {"a.party": 400, "b.party": 14, "c.party": 0, "d.party": 400}
+    created = [ago(days=days) for days in ages.values()]
+    items = pd.DataFrame({"item_id": list(ages), "name": "party", "created_at": created})
+    opened = {"user_id": ["ana"], "item_id": ["d.party"], "timestamp": [ago(days=0)]}
+    place.build(items, pd.DataFrame(opened))
+    hits = place.ranker().search(None, "party", explain=True).hits
+    votes = {hit.id: math.expm1(hit.explanation.signals["popularity"].value) / 4 for hit in hits}
+    expected = {"a.party": 0, "b.party": 0.5, "c.party": 1, "d.party": 1}
+    assert votes == pytest.approx(expected, abs=0.01)
+
+
 def test_the_language_setting_matches_inflected_words(place):
     place.build(small_items(), language="english")
     assert place.ranker().search(None, "living").matching == "exact"
