@@ -136,7 +136,8 @@ def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
 
 
 def _level_clauses(boosts: Mapping[str, float], count: int) -> list[Json]:
-    return [{"terms": {"tags": tags, "boost": boost}} for tags, boost in levels(boosts, count)]
+    groups = levels(boosts, count, from_zero=True)
+    return [{"terms": {"tags": tags, "boost": boost}} for tags, boost in groups]
 
 
 def _possible_items(personal: _Personal, required: Sequence[Condition]) -> dict[str, float]:
