@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from ddrerank.text.query import Points
 from ddrerank.text.tags import Field, sketch_bit, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
-_ITEMS_PER_BLOCK = 50_000
 _LOOK_UP_FACTOR = 8
 _FIELD_WIDTH = len(Field.ANYWHERE)
 
@@ -32,13 +32,11 @@ class TagIndex:
     def of(cls, tags: Sequence[str]) -> "TagIndex":
         """Index items from their space-separated tags."""
         numbers = _Numbering()
-        blocks = [np.empty(0, np.int32)]
-        for start in range(0, len(tags), _ITEMS_PER_BLOCK):
-            block = " ".join(tags[start : start + _ITEMS_PER_BLOCK]).split(" ")
-            blocks.append(np.fromiter(map(numbers.__getitem__, block), np.int32, len(block)))
+        each = chain.from_iterable(text.split(" ") for text in tags)
+        numbered = np.fromiter(map(numbers.__getitem__, each), np.int32)
         hashes = np.fromiter(map(tag_hash, numbers), np.uint64, len(numbers))
         by_hash = np.argsort(hashes)
-        places = np.argsort(by_hash).astype(np.int32)[np.concatenate(blocks)]
+        places = np.argsort(by_hash).astype(np.int32)[numbered]
         counts = np.array([text.count(" ") + 1 for text in tags], np.int64)
         rows = np.repeat(np.arange(len(tags), dtype=np.int32), counts)
         starts = np.r_[0, np.cumsum(np.bincount(places, minlength=len(numbers)))]
