@@ -92,12 +92,13 @@ class Knowledge:
         rows, pair = np.unique(log.item[events], return_inverse=True)
         times, last = np.bincount(pair, log.weight[events]), np.full(len(rows), -np.inf)
         np.maximum.at(last, pair, log.time[events])
-        # Only these can be worth keeping, however many items the user has opened.
-        likely = np.union1d(
-            np.argsort(-last, kind="stable")[:KEPT_ITEMS],
-            np.argsort(-worth(times, last), kind="stable")[:KEPT_ITEMS],
-        )
-        columns = zip(*(column[likely].tolist() for column in (rows, times, last)), strict=True)
+        if len(rows) > KEPT_ITEMS:  # Only these can be worth keeping.
+            likely = np.union1d(
+                np.argsort(-last, kind="stable")[:KEPT_ITEMS],
+                np.argsort(-worth(times, last), kind="stable")[:KEPT_ITEMS],
+            )
+            rows, times, last = rows[likely], times[likely], last[likely]
+        columns = zip(rows.tolist(), times.tolist(), last.tolist(), strict=True)
         homes, sketches = self._indexed.homes, self._indexed.sketches
         uses = {
             row: Use(self._ids[row], homes[row], sketches[row], *rest) for row, *rest in columns

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from ddrerank.blend.cases import DEPTH, TEXT_COLUMNS, Case, text_coefficients
 from ddrerank.blend.formula import Boosts, best_first, signal_values
 from ddrerank.blend.items import ItemTable
 from ddrerank.blend.manifest import Manifest
+from ddrerank.blend.signals import Form
 from ddrerank.blend.taste import Taste, user_taste
 from ddrerank.data.log import Dataset
 from ddrerank.errors import InputError
@@ -88,16 +90,27 @@ class Replay:
             rows[existing], points[existing], search.item, taste, items
         )
         rows, text = rows[existing[kept]], text[existing[kept]]
+        ids = [self._data.catalog.ids[row] for row in rows.tolist()]
+        values = signal_values(self._among(taste, set(ids)), items, rows, self._manifest)
         return Case(
             user=self._data.log.users[search.user] if search.user >= 0 else "",
             query=search.query,
             at=search.at,
             held_out=search.held_out,
-            items=[self._data.catalog.ids[row] for row in rows.tolist()],
+            items=ids,
             target=int(np.searchsorted(rows, search.item)),
-            features=np.c_[text, signal_values(taste, items, rows, self._manifest)],
+            features=np.c_[text, values],
             represents=represents,
         )
+
+    def _among(self, taste: Taste, ids: set[str]) -> Taste:
+        """Without the user's other items, which would be looked up for nothing."""
+        narrowed = {
+            name: {item: values[item] for item in values.keys() & ids}
+            for name, values in taste.maps.items()
+            if self._manifest.signals[name].form is Form.ITEMS
+        }
+        return replace(taste, maps=taste.maps | narrowed)
 
     def _candidates(
         self, rows: Ints, points: Floats, target: int, taste: Taste, items: ItemTable
