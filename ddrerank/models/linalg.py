@@ -11,6 +11,7 @@ from ddrerank.types import Floats, Ints
 
 _TINY = 1e-12
 _FLOATS_PER_ENTRY = 4  # A sparse entry's value, with the indices that go with it.
+_GROUP_SIZE = 32
 _SVD_OVERSAMPLING = 8
 _SVD_PASSES = 3
 
@@ -48,7 +49,7 @@ def profiles(ratings: sparse.csr_array, item_vectors: Floats, device: Device) ->
 def top_k(scores: Any, k: int, device: Device = Device.CPU) -> tuple[Ints, Floats]:
     """The columns and values of each row's `k` largest scores, best first."""
     xp, k = device.arrays, min(k, scores.shape[1])
-    columns = xp.sort(xp.argpartition(scores, -k, axis=1)[:, -k:], axis=1)
+    columns = xp.sort(_largest_columns(scores, k, xp), axis=1)
     values = xp.take_along_axis(scores, columns, axis=1)
     order = xp.argsort(-values, axis=1, kind="stable")
     columns, values = (xp.take_along_axis(part, order, axis=1) for part in (columns, values))
@@ -95,6 +96,24 @@ def largest_per_row(matrix: sparse.csr_array, k: int) -> sparse.csr_array:
 def off_diagonal(values: Any, rows: Any, columns: Any) -> Any:
     """An `Adjust` by which nothing is its own neighbour."""
     return values * (rows != columns)
+
+
+def _largest_columns(scores: Any, k: int, xp: Any) -> Any:
+    """A maximum is many times cheaper than a partition, so a wide row is first cut into groups.
+
+    Its `k` largest scores lie in the `k` groups with the largest maxima, or in what is left over.
+    """
+    rows, width = scores.shape
+    groups = width // _GROUP_SIZE
+    if groups <= 4 * k:
+        return xp.argpartition(scores, -k, axis=1)[:, -k:]
+    grouped = groups * _GROUP_SIZE
+    maxima = scores[:, :grouped].reshape(rows, _GROUP_SIZE, groups).max(axis=1)
+    members = _largest_columns(maxima, k, xp)[:, :, None] + groups * xp.arange(_GROUP_SIZE)
+    left_over = xp.tile(xp.arange(grouped, width), (rows, 1))
+    columns = xp.hstack([members.reshape(rows, k * _GROUP_SIZE), left_over])
+    best = xp.argpartition(xp.take_along_axis(scores, columns, axis=1), -k, axis=1)[:, -k:]
+    return xp.take_along_axis(columns, best, axis=1)
 
 
 def _largest_entries(

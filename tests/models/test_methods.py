@@ -12,7 +12,7 @@ from ddrerank.models import item2vec_ratings, make_model
 from ddrerank.models.base import Run
 from ddrerank.models.baseline import Rated
 from ddrerank.models.device import Device
-from ddrerank.models.linalg import top_products, top_sparse_products
+from ddrerank.models.linalg import top_k, top_products, top_sparse_products
 from ddrerank.models.sentence import Sentence
 from ddrerank.models.skipgram import SkipGram
 from tests.models.worlds import dataset, two_groups
@@ -69,6 +69,14 @@ def test_the_three_similarities(similarity, value):
     rows = sparse.csr_array(np.float32([[1, 3, 0], [2, 5, 2]]))
     near = make_model("user_knn", {"similarity": similarity}).nearest(rows, Device.CPU)
     assert near.toarray() == pytest.approx(np.array([[0, value], [value, 0]]))
+
+
+@pytest.mark.parametrize("width", [7, 671, 672, 1_001, 40_013])
+def test_top_k_of_a_row_of_any_width_is_the_head_of_its_sort(width):
+    scores = np.random.default_rng(0).standard_normal((20, width), np.float32)
+    scores[0, -1] = scores[1, 0] = 9
+    columns, _ = top_k(scores, 5)
+    assert columns.tolist() == np.argsort(-scores, axis=1)[:, :5].tolist()
 
 
 def test_top_k_in_blocks_equals_the_whole_product(monkeypatch):
