@@ -24,7 +24,8 @@ DAMPING_POWER = 2
 # The engines' scores are 32-bit floats, which end near exp(88).
 LOG_SCORE_RANGE = (-60.0, 87.0)
 
-_ROWS_PER_BLOCK = 8_192
+# A larger product would wake the BLAS threads, which then spin on other processes' cores.
+_NUMBERS_PER_BLOCK = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,9 @@ class Boosts:
         for name, weight in self.statistics.items():
             total += weight * items.statistics[rows, STATISTICS.index(name)]
         if self.vector is not None:
-            for start in range(0, len(rows), _ROWS_PER_BLOCK):
-                block = slice(start, start + _ROWS_PER_BLOCK)
+            step = _NUMBERS_PER_BLOCK // len(self.vector)
+            for start in range(0, len(rows), step):
+                block = slice(start, start + step)
                 total[block] += items.vectors.take(rows[block], axis=0) @ self.vector
         return total
 
