@@ -17,7 +17,7 @@ from ddrerank.models.base import Learned
 from ddrerank.models.bm25 import Bm25
 from ddrerank.pipeline.knowledge import Knowledge
 from ddrerank.pipeline.replay import text_matches
-from ddrerank.pipeline.statistics import item_statistics
+from ddrerank.pipeline.statistics import faded, item_statistics
 from ddrerank.types import DAY, Floats, Ints
 
 BLEND, TEXT, RECIPE = "ddrerank", "bm25", "recipe"
@@ -128,7 +128,7 @@ def _own_use(log: Log, question: Question, rows: Ints, size: int) -> tuple[Float
     used = np.flatnonzero(counts)
     uses, recipe = np.zeros((2, len(rows)))
     uses[used] = np.log1p(counts[used])
-    ageing = np.exp2(np.minimum(last[rows[used]] - question.at, 0) / _RECIPE_HALF_LIFE)
+    ageing = faded(last[rows[used]], question.at, _RECIPE_HALF_LIFE)
     recipe[used] = np.log1p(_RECIPE_WEIGHT * _scaled(uses[used] * ageing))
     return uses, recipe
 

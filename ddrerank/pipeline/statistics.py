@@ -24,7 +24,7 @@ def item_statistics(data: Dataset, clock: float) -> Floats:
     siblings = np.bincount(group, ~(catalog.created > clock))
     votes_per_sibling = np.bincount(group, votes) / (siblings + 1)
     votes_per_sibling[0] = 0  # Items without a parent.
-    novelty = np.nan_to_num(_ageing(catalog.created, clock, _NOVELTY_HALF_LIFE))
+    novelty = np.nan_to_num(faded(catalog.created, clock, _NOVELTY_HALF_LIFE))
     columns = {
         "popularity": np.log1p(4 * (votes + novelty)),
         "parent_popularity": np.log1p(10 * votes_per_sibling)[group],
@@ -39,11 +39,12 @@ def _votes(data: Dataset, clock: float) -> Floats:
     breadth = np.bincount(pairs.user)
     typical = np.median(breadth[breadth > 0]) if len(breadth) else 1
     influence = np.minimum(1, _MOST_BREADTH * max(typical, 10) / breadth[pairs.user])
-    ageing = _ageing(pairs.last, clock, _POPULARITY_HALF_LIFE)
+    ageing = faded(pairs.last, clock, _POPULARITY_HALF_LIFE)
     votes = np.minimum(np.log2(1 + pairs.uses), _MOST_VOTES) * influence * ageing
     return np.bincount(pairs.item, votes, len(data.catalog)).astype(float)
 
 
-def _ageing(times: Floats, clock: float, half_life: float) -> Floats:
+def faded(times: Floats, clock: float, half_life: float) -> Floats:
+    """What is left at `clock` of one vote from each time. A later time counts in full."""
     left: Floats = np.exp2(np.minimum(times - clock, 0) / half_life)
     return left
