@@ -59,7 +59,7 @@ def main():
             ):
                 done, failed = under_load(post, pairs, clients, meanwhile)
                 recorded += done
-                kept = sum(1 for _ in place.ranker().backend.store.journal.events())
+                kept = sum(1 for _ in place.ranker().services.store.journal.events())
                 show(label, searches_and_events=done, failed=failed, lost=recorded - kept)
         left = len(place.builds())
         show(

@@ -13,7 +13,7 @@ import ddrerank
 from benchmarks.rivals import Catalog, boosted, matching, recipe_weights
 from benchmarks.workload import arguments, read_log, scratch_name, show
 from ddrerank.admin.inspection import Inspection
-from ddrerank.serving.ranking import Request
+from ddrerank.online.ranking import Request
 
 
 def host_query(query, at):
@@ -43,7 +43,7 @@ def rankings(catalog, rankers, events, search):
     for label, each in bodies.items():
         yield label, [hit["_source"]["urn"] for hit in catalog.search(each)]
     ranker = next(iter(rankers.values()))
-    plain = Inspection(ranker.backend).text_order(Request(search.query, at=at.timestamp()))
+    plain = Inspection(ranker.services).text_order(Request(search.query, at=at.timestamp()))
     yield "own text", [hit.id for hit in plain.hits]
     yield "own index", [hit.id for hit in ranker.search(user, search.query, at=at).hits]
 

@@ -44,8 +44,8 @@ def experiment(open_ranker, pairs):
     def frozen():
         """A ranker that no longer looks for changes, so that both states can take turns."""
         ranker = open_ranker()
-        served = ranker.backend.watcher.current()
-        ranker.backend.watcher.current = lambda: served
+        served = ranker.services.watcher.current()
+        ranker.services.watcher.current = lambda: served
         return ranker
 
     plain, admin = frozen(), open_ranker()

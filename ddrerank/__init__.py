@@ -12,9 +12,9 @@ from ddrerank.errors import (
     SettingsError,
     StoreError,
 )
+from ddrerank.online.recording import Event
+from ddrerank.online.results import Hit, HostBody, Result
 from ddrerank.ranker import Ranker, personalized_search
-from ddrerank.serving.recording import Event
-from ddrerank.serving.results import Hit, HostBody, Result
 
 if TYPE_CHECKING:
     from ddrerank.admin.attach import attach

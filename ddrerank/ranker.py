@@ -13,15 +13,15 @@ from ddrerank.admin.tuner import Tuner
 from ddrerank.config import PREFIX
 from ddrerank.errors import InputError
 from ddrerank.limits import checked_count, checked_id, checked_ids, checked_text
-from ddrerank.serving import recording
-from ddrerank.serving.backend import Backend
-from ddrerank.serving.clock import seconds
-from ddrerank.serving.experiments import assign
-from ddrerank.serving.hosting import HostRequest
-from ddrerank.serving.ranking import Request
-from ddrerank.serving.recording import Event
-from ddrerank.serving.results import HostBody, Result
-from ddrerank.serving.served import Served
+from ddrerank.online import recording
+from ddrerank.online.assignment import assign
+from ddrerank.online.clock import seconds
+from ddrerank.online.hosting import HostRequest
+from ddrerank.online.ranking import Request
+from ddrerank.online.recording import Event
+from ddrerank.online.results import HostBody, Result
+from ddrerank.online.served import Served
+from ddrerank.online.services import Services
 from ddrerank.stores import open_store
 from ddrerank.text.filters import Filters
 
@@ -37,7 +37,7 @@ class Ranker:
     """
 
     def __init__(self, store: Any = None, name: str | None = None, **settings: Any) -> None:
-        self.backend = Backend(*open_store(store, name=name, **settings))
+        self.services = Services(*open_store(store, name=name, **settings))
 
     def search(
         self,
@@ -83,7 +83,7 @@ class Ranker:
         if not likes:
             raise InputError("similar needs at least one liked item.")
         request = _request(None, size, offset, filters, likes + dislikes, explain, at)
-        ranking, watcher = self.backend.ranking, self.backend.watcher
+        ranking, watcher = self.services.ranking, self.services.watcher
         return watcher.using(lambda served: ranking.for_items(served, likes, dislikes, request))
 
     def personalize(
@@ -105,7 +105,7 @@ class Ranker:
         request = HostRequest(
             _user(user), body, checked_id("id_field", id_field), parent, seconds(at)
         )
-        return self.backend.hosting.personalize(request)
+        return self.services.hosting.personalize(request)
 
     def record(
         self,
@@ -124,28 +124,28 @@ class Ranker:
 
     def record_many(self, events: Sequence[Event]) -> None:
         """As `record`, in one round of requests. If one event is invalid, none is kept."""
-        manifest = self.backend.watcher.current().manifest
-        for user in recording.record(self.backend.store, manifest, events):
-            self.backend.visitors.evict(user)
+        manifest = self.services.watcher.current().manifest
+        for user in recording.record(self.services.store, manifest, events):
+            self.services.users.evict(user)
 
     def forget(self, user: str) -> None:
         """Erase the user's history, for good. Their later events start a new one."""
         user = checked_id("user", user)
-        self.backend.shown.flush()
-        recording.erase(self.backend.store, self.backend.watcher.refresh().manifest, user)
-        self.backend.visitors.evict(user)
+        self.services.shown.flush()
+        recording.erase(self.services.store, self.services.watcher.refresh().manifest, user)
+        self.services.users.evict(user)
 
     @cached_property
     def weights(self) -> Tuner:
         """Show and change the weights, field boosts, synonyms and house rules."""
-        return Tuner(self.backend)
+        return Tuner(self.services)
 
     @cached_property
     def experiments(self) -> Experiments:
-        return Experiments(self.backend)
+        return Experiments(self.services)
 
     def close(self) -> None:
-        self.backend.close()
+        self.services.close()
 
     def __enter__(self) -> Self:
         return self
@@ -156,13 +156,13 @@ class Ranker:
     def _for_user(self, user: str | None, request: Request) -> Result:
         def ranked(served: Served) -> Result:
             assigned = assign(served, _user(user))
-            result = self.backend.ranking.for_user(served, assigned, request)
+            result = self.services.ranking.for_user(served, assigned, request)
             if assigned.variant:
                 shown = [hit.id for hit in result.hits]
-                self.backend.shown.add(served, assigned, shown, request.at, request.offset)
+                self.services.shown.add(served, assigned, shown, request.at, request.offset)
             return result
 
-        return self.backend.watcher.using(ranked)
+        return self.services.watcher.using(ranked)
 
 
 def personalized_search(user: str | None, query: str, **options: Any) -> Result:

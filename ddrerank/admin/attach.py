@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import InputError
+from ddrerank.online.served import ATTACHMENTS_DOCUMENT
 from ddrerank.query.host import ATTACHED, stamped
 from ddrerank.query.vectors import DIALECTS
-from ddrerank.serving.served import ATTACHMENTS_DOCUMENT
 from ddrerank.stores import open_store
 from ddrerank.stores.base import Store, changed
 from ddrerank.stores.engine import cluster_of

@@ -9,7 +9,7 @@ from ddrerank.admin.tuner import Tuner
 from ddrerank.blend.tuning import Experiment, Revision
 from ddrerank.config import validated
 from ddrerank.errors import InputError
-from ddrerank.serving.backend import Backend
+from ddrerank.online.services import Services
 from ddrerank.types import Json
 
 # Allows for a backend whose clock is behind the admin's.
@@ -19,14 +19,14 @@ _CLOCK_SLACK = 300
 class Experiments:
     """One experiment runs at a time. Starting and stopping are revisions, signed like any other."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self._tuner = backend, Tuner(backend)
+    def __init__(self, services: Services) -> None:
+        self._services, self._tuner = services, Tuner(services)
 
     def start(self, name: str, variant: Mapping[str, float] | None, **change: Any) -> Revision:
         """Give half of the users these weights or, with None, no personalisation."""
         fields = {"name": name, "variant": variant, "started": time.time()}
         experiment = validated(Experiment, fields, "experiment.")
-        self._backend.watcher.current().manifest.require_signals(experiment.variant or ())
+        self._services.watcher.current().manifest.require_signals(experiment.variant or ())
         if variant is not None and not variant:
             raise InputError("Give the variant's weights, or compare with no personalisation.")
 
@@ -55,12 +55,12 @@ class Experiments:
         """On the running experiment or the last one; None if there has been none."""
         if (experiment := self._tuner.current().experiment) is None:
             return None
-        self._backend.shown.flush()
-        manifest, journal = self._backend.watcher.current().manifest, self._backend.store.journal
+        self._services.shown.flush()
+        manifest, journal = self._services.watcher.current().manifest, self._services.store.journal
         erasures = journal.erasures()
         events = (
             event
             for event in journal.events(since=experiment.started - _CLOCK_SLACK)
-            if not erasures or event.at > erasures.get(manifest.handle(event.user), -1)
+            if not erasures or event.at > erasures.get(manifest.user_key(event.user), -1)
         )
         return report(experiment, events, manifest)

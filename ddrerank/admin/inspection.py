@@ -11,11 +11,11 @@ from ddrerank.blend.explanation import Explanation
 from ddrerank.blend.interests import Use
 from ddrerank.blend.tuning import Revision, Tuning
 from ddrerank.limits import MAX_OFFSET, MAX_PAGE_SIZE
-from ddrerank.serving.backend import Backend
-from ddrerank.serving.experiments import Assignment
-from ddrerank.serving.ranking import Request
-from ddrerank.serving.results import Hit, Result
-from ddrerank.serving.served import Served
+from ddrerank.online.assignment import Assignment
+from ddrerank.online.ranking import Request
+from ddrerank.online.results import Hit, Result
+from ddrerank.online.served import Served
+from ddrerank.online.services import Services
 from ddrerank.types import DAY
 
 PAGE = 10
@@ -59,8 +59,8 @@ class Person:
 class Inspection:
     """Nothing done here is logged as a shown list, or counts as the user's own activity."""
 
-    def __init__(self, backend: Backend, tuning: Tuning | None = None) -> None:
-        self._backend, served = backend, backend.watcher.current()
+    def __init__(self, services: Services, tuning: Tuning | None = None) -> None:
+        self._services, served = services, services.watcher.current()
         if tuning is not None:
             tuning.check(served.manifest, accepted=served.tuning)
             served = Served(served.manifest, Revision(tuning=tuning))
@@ -69,7 +69,7 @@ class Inspection:
 
     def text_order(self, request: Request) -> Result:
         """With no signal and no house rule."""
-        return self._backend.ranking.for_user(self._unruled, Assignment(None, None, {}), request)
+        return self._services.ranking.for_user(self._unruled, Assignment(None, None, {}), request)
 
     def trial(self, user: str | None, query: str) -> Trial:
         plain = self.text_order(Request(query, TEXT_DEPTH)).hits
@@ -104,12 +104,12 @@ class Inspection:
 
     def _personal(self, user: str | None, request: Request) -> Result:
         assigned = Assignment(user, user, self._served.weights)
-        return self._backend.ranking.for_user(self._served, assigned, request)
+        return self._services.ranking.for_user(self._served, assigned, request)
 
     def _uses(self, user: str | None) -> list[Use]:
         if user is None:
             return []
-        visitor = self._backend.visitors.current(self._served.manifest, user)
+        visitor = self._services.users.current(self._served.manifest, user)
         return visitor.outlook(None, self._served.weights).profile.uses
 
     def _placed(

@@ -11,7 +11,7 @@ from ddrerank.blend.interests import SESSION_GAP
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Experiment
 from ddrerank.intervals import Interval, resampled_ratios
-from ddrerank.serving.experiments import CONTROL, VARIANT
+from ddrerank.online.assignment import CONTROL, VARIANT
 from ddrerank.stores.base import Recorded
 from ddrerank.types import Floats
 

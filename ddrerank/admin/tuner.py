@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ddrerank.admin.rescoring import Rescoring
+from ddrerank.admin.what_if import WhatIf
 from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Rule, Tuning, rule_tag
 from ddrerank.config import validated
 from ddrerank.errors import ConflictError, InputError
-from ddrerank.serving.backend import Backend
-from ddrerank.serving.served import Served
+from ddrerank.online.served import Served
+from ddrerank.online.services import Services
 from ddrerank.types import Json
 
 
@@ -30,9 +30,9 @@ class Tuner:
     change raises ConflictError.
     """
 
-    def __init__(self, backend: Backend) -> None:
-        self._documents, self._watcher = backend.store.documents, backend.watcher
-        self.rescoring = Rescoring(backend)
+    def __init__(self, services: Services) -> None:
+        self._documents, self._watcher = services.store.documents, services.watcher
+        self.what_if = WhatIf(services)
 
     def show(self) -> dict[str, WeightInfo]:
         served = self._watcher.refresh()
@@ -98,7 +98,7 @@ class Tuner:
 
     def fit(self) -> dict[str, float]:
         """Propose weights from the served build's past searches. Nothing is changed."""
-        return self.rescoring.fit()
+        return self.what_if.fit()
 
     def history(self, count: int = 50) -> list[Revision]:
         """The latest revisions, newest first."""

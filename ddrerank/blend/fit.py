@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from ddrerank.blend.cases import Cases, reciprocal_ranks
+from ddrerank.blend.examples import Examples, reciprocal_ranks
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.signals import MAX_WEIGHT, Signal
 from ddrerank.text.query import DEFAULT_BOOSTS
 from ddrerank.types import Floats
 
-MIN_CASES = 100
+MIN_EXAMPLES = 100
 
 # The pull toward the defaults, worth a few searches, so that a small log moves them little.
 _PRIOR_STRENGTH = 2.0
@@ -25,7 +25,7 @@ _LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0
 
 
 def fit_weights(
-    cases: Cases, manifest: Manifest, boosts: Mapping[str, float] = DEFAULT_BOOSTS
+    cases: Examples, manifest: Manifest, boosts: Mapping[str, float] = DEFAULT_BOOSTS
 ) -> dict[str, float]:
     """A model's signal slows every search, so it gets a weight only if it clearly helps."""
     signals = manifest.signals.values()
@@ -41,7 +41,10 @@ def fit_weights(
 
 
 def _fitted(
-    cases: Cases, signals: Collection[Signal], boosts: Mapping[str, float], unused: Collection[str]
+    cases: Examples,
+    signals: Collection[Signal],
+    boosts: Mapping[str, float],
+    unused: Collection[str],
 ) -> dict[str, float]:
     from scipy.optimize import minimize  # Slow to import, and a search backend never fits.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddrerank.blend.items import Card, decoded, encoded, quantised
+from ddrerank.blend.items import ItemFeatures, decoded, encoded, quantised
 from ddrerank.blend.signals import Form, Signal
 
 RECENT_ITEMS = 40
@@ -36,7 +36,7 @@ class Interests(NamedTuple):
 
 
 def recent_interests(
-    uses: Sequence[Use], cards: Mapping[str, Card], signals: Iterable[Signal]
+    uses: Sequence[Use], cards: Mapping[str, ItemFeatures], signals: Iterable[Signal]
 ) -> Interests:
     """An item counts for less with each session since it was opened. `uses` are latest first."""
     weighted, sessions, later = [], 1, -math.inf
@@ -50,7 +50,9 @@ def recent_interests(
     return interests_in(shares, [signal for signal in signals if signal.live])
 
 
-def interests_in(shares: Sequence[tuple[Card, float]], signals: Iterable[Signal]) -> Interests:
+def interests_in(
+    shares: Sequence[tuple[ItemFeatures, float]], signals: Iterable[Signal]
+) -> Interests:
     """The shares sum to about one. A negative share is a dislike."""
     if not shares:
         return Interests({}, {})
@@ -67,7 +69,7 @@ def interests_in(shares: Sequence[tuple[Card, float]], signals: Iterable[Signal]
     return Interests(maps, vectors)
 
 
-def _words(shares: Sequence[tuple[Card, float]]) -> dict[str, float]:
+def _words(shares: Sequence[tuple[ItemFeatures, float]]) -> dict[str, float]:
     """Squaring a word's share favours the words that most of the items have."""
     rarity = {tag: value for card, _ in shares for tag, value in card.words.items()}
     sums = _summed((card.words, share) for card, share in shares)

@@ -18,7 +18,7 @@ from ddrerank.types import Floats, Ints
 VECTOR_SCALE = 127
 
 
-class Card(NamedTuple):
+class ItemFeatures(NamedTuple):
     """What opening an item says about a user."""
 
     home: str  # The item's parent or, if it has children, itself.
@@ -35,7 +35,7 @@ class ItemRecord(NamedTuple):
     name_length: int
     created: float | None
     statistics: dict[str, float]  # Zeros are left out.
-    card: Card
+    card: ItemFeatures
 
     @property
     def name(self) -> str:

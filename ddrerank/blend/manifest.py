@@ -65,7 +65,7 @@ class Manifest(BaseModel):
         for name in (name for name in names if name not in self.signals):
             raise InputError(f"Unknown signal {name!r}. Use one of: {', '.join(self.signals)}.")
 
-    def handle(self, user: str) -> str:
+    def user_key(self, user: str) -> str:
         return keyed_hash(self.secret, user)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ddrerank.blend.interests import RECENT_ITEMS, Interests, Use, recent_interests
-from ddrerank.blend.items import Card
+from ddrerank.blend.items import ItemFeatures
 from ddrerank.blend.signals import Signal
 from ddrerank.types import DAY, Json
 
@@ -58,7 +58,7 @@ class Profile:
     def after(
         self,
         events: Iterable[tuple[str, float, float]],
-        cards: Mapping[str, Card],
+        cards: Mapping[str, ItemFeatures],
         signals: Iterable[Signal],
     ) -> "Profile":
         """With more uses, each an item, a weight and a time. An item with no card counts too."""

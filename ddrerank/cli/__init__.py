@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from ddrerank.cli import building, evaluating, experiments, operating, searching, weights
+from ddrerank.cli import ab_testing, building, evaluating, operating, searching, weights
 from ddrerank.cli.output import print_line
 from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
 for commands in (building, searching, evaluating, operating):
     app.add_typer(commands.app)
 app.add_typer(weights.app, name="weights")
-app.add_typer(experiments.app, name="experiment")
+app.add_typer(ab_testing.app, name="experiment")
 
 
 def main() -> None:

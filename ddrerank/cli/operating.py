@@ -14,7 +14,7 @@ from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.config import PREFIX
 from ddrerank.errors import SettingsError, StoreError
-from ddrerank.serving.clock import spelt
+from ddrerank.online.clock import spelt
 from ddrerank.stores import open_store
 
 app = typer.Typer()

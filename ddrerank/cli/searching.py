@@ -8,8 +8,8 @@ import typer
 from ddrerank.blend.explanation import Explanation
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
+from ddrerank.online.results import Result
 from ddrerank.ranker import Ranker
-from ddrerank.serving.results import Result
 
 app = typer.Typer()
 

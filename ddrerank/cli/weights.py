@@ -8,8 +8,8 @@ from ddrerank.blend.tuning import Revision, Tuning
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.errors import InputError
+from ddrerank.online.clock import spelt
 from ddrerank.ranker import Ranker
-from ddrerank.serving.clock import spelt
 
 app = typer.Typer(help="Show and change the blend.", no_args_is_help=True)
 
@@ -82,7 +82,7 @@ def fit(
     with Ranker(store, name) as ranker:
         tuner, current = ranker.weights, ranker.weights.current()
         served, proposed = tuner.show(), tuner.fit()
-        change = tuner.rescoring.compare(current.tuning.but(pins=proposed))
+        change = tuner.what_if.compare(current.tuning.but(pins=proposed))
         if publish:
             tuner.set(proposed, note="Fitted", base=current.number)
     if as_json:

@@ -9,7 +9,7 @@ from ddrerank.data.log import Dataset
 from ddrerank.evaluation.contenders import BLEND, RIVALS, TEXT
 from ddrerank.evaluation.metrics import Answer, accuracy, false_positive_rate, variety
 from ddrerank.evaluation.outcome import Evaluation, Worse, by_user, verdict, with_bounds
-from ddrerank.evaluation.questions import Question
+from ddrerank.evaluation.queries import EvalQuery
 from ddrerank.intervals import Interval
 from ddrerank.models.base import Run
 from ddrerank.models.tfidf import TfIdf
@@ -26,12 +26,12 @@ class Answers:
         self._task, self._k, self._data, self._run = task, k, data, run
         self._deciding = DECIDING[task]
         self.weights: Mapping[str, float] = {}
-        self.questions: list[Question] = []
+        self.questions: list[EvalQuery] = []
         self.answers: dict[str, list[Answer]] = defaultdict(list)
         self._without: dict[str, list[float]] = defaultdict(list)
 
     def add(
-        self, question: Question, answers: Mapping[str, Answer], without: Mapping[str, Floats]
+        self, question: EvalQuery, answers: Mapping[str, Answer], without: Mapping[str, Floats]
     ) -> None:
         """`without` holds the blend's ranks without each of its signals."""
         self.questions.append(question)

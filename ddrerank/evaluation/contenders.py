@@ -11,13 +11,13 @@ from ddrerank.blend.taste import user_taste
 from ddrerank.data.catalog import Catalog
 from ddrerank.data.log import Dataset, Log
 from ddrerank.evaluation.metrics import Answer, Candidates, shuffling
-from ddrerank.evaluation.questions import Question
+from ddrerank.evaluation.queries import EvalQuery
 from ddrerank.evaluation.splits import Fold
 from ddrerank.models.base import Learned
 from ddrerank.models.bm25 import Bm25
-from ddrerank.pipeline.knowledge import Knowledge
 from ddrerank.pipeline.replay import text_matches
 from ddrerank.pipeline.statistics import faded, item_statistics
+from ddrerank.pipeline.trained_models import TrainedModels
 from ddrerank.types import DAY, Floats, Ints
 
 BLEND, TEXT, RECIPE = "ddrerank", "bm25", "recipe"
@@ -39,7 +39,7 @@ class Singles:
         self._bm25, self._matches = bm25, lru_cache(_CACHED_QUERIES)(self._match)
         self._popularity = np.log1p(np.bincount(fold.train.item, fold.train.weight, len(catalog)))
 
-    def signals(self, question: Question) -> tuple[Candidates, Floats, dict[str, Floats]]:
+    def signals(self, question: EvalQuery) -> tuple[Candidates, Floats, dict[str, Floats]]:
         """The candidates, the logarithm of their text score, and each contender's score of them."""
         rows, text = _existing(self._catalog, question, *self._matches(question.query))
         uses, recipe = _own_use(self._fold.known, question, rows, len(self._catalog))
@@ -49,7 +49,7 @@ class Singles:
         return Candidates(rows, question.relevant), text, scores
 
     def answers(
-        self, question: Question, weights: Mapping[str, float], k: int
+        self, question: EvalQuery, weights: Mapping[str, float], k: int
     ) -> dict[str, Answer]:
         candidates, text, scores = self.signals(question)
         totals = {name: text + weights.get(name, 1) * score for name, score in scores.items()}
@@ -75,22 +75,22 @@ class Blend:
         self,
         catalog: Catalog,
         fold: Fold,
-        knowledge: Knowledge,
+        trained_models: TrainedModels,
         manifest: Manifest,
         weights: Mapping[str, float],
     ) -> None:
-        self._known, self._knowledge, self._manifest = fold.known, knowledge, manifest
+        self._known, self._trained_models, self._manifest = fold.known, trained_models, manifest
         self._catalog, self._weights = catalog, weights
         self._weighted = {name for name, weight in weights.items() if weight}
-        self._items = knowledge.table(
+        self._items = trained_models.table(
             item_statistics(Dataset(catalog, fold.train), fold.train.time[-1])
         )
         self._matches = lru_cache(_CACHED_QUERIES)(self._match)
 
-    def answers(self, question: Question, k: int) -> tuple[Answer, dict[str, Floats]]:
+    def answers(self, question: EvalQuery, k: int) -> tuple[Answer, dict[str, Floats]]:
         """The answer and, by the signal that is left out, the relevant items' ranks."""
         rows, points = _existing(self._catalog, question, *self._matches(question.query or ""))
-        profile = self._knowledge.profile(question.user, self._known, question.history)
+        profile = self._trained_models.profile(question.user, self._known, question.history)
         taste = user_taste(profile, question.at).only(self._weighted)
         columns = signal_values(taste, self._items, rows, self._manifest).T
         parts = {
@@ -109,18 +109,18 @@ class Blend:
         return whole, dict.fromkeys(self._weights, whole.ranks) | without
 
     def _match(self, query: str) -> tuple[Ints, Floats]:
-        rows, _, points = text_matches(self._knowledge.tags, query, self._manifest.language)
+        rows, _, points = text_matches(self._trained_models.tags, query, self._manifest.language)
         return rows, points
 
 
 def _existing(
-    catalog: Catalog, question: Question, rows: Ints, text: Floats
+    catalog: Catalog, question: EvalQuery, rows: Ints, text: Floats
 ) -> tuple[Ints, Floats]:
     exists = ~(catalog.created[rows] > question.at)
     return rows[exists], text[exists]
 
 
-def _own_use(log: Log, question: Question, rows: Ints, size: int) -> tuple[Floats, Floats]:
+def _own_use(log: Log, question: EvalQuery, rows: Ints, size: int) -> tuple[Floats, Floats]:
     """For these rows, the logarithms of the user's uses and of the recipe's multiplier."""
     items = log.item[question.history]
     counts, last = np.bincount(items, minlength=size)[rows], np.full(size, -np.inf)

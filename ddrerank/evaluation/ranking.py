@@ -15,7 +15,7 @@ from ddrerank.evaluation.answers import DECIDING, Answers
 from ddrerank.evaluation.contenders import BLEND, RECIPE, Blend, Singles
 from ddrerank.evaluation.metrics import accuracy
 from ddrerank.evaluation.outcome import Evaluation
-from ddrerank.evaluation.questions import Question, questions
+from ddrerank.evaluation.queries import EvalQuery, questions
 from ddrerank.evaluation.splits import Fold
 from ddrerank.models import blended_models
 from ddrerank.models.base import Learned, Model, Run
@@ -68,7 +68,7 @@ class RankingTask:
             if fitted is None or not fold.live:  # A later period may use an earlier one's fit.
                 fitted = found.weights = Tuning().weights(learner.fitted(draft).manifest)
             singles = Singles(data.catalog, fold, learned, self._bm25)
-            blend = Blend(data.catalog, fold, draft.knowledge, draft.manifest, fitted)
+            blend = Blend(data.catalog, fold, draft.trained_models, draft.manifest, fitted)
             for question in self._questions(fold, _MOST_QUESTIONS // len(folds)):
                 whole, without = blend.answers(question, self._k)
                 found.add(
@@ -80,7 +80,7 @@ class RankingTask:
     def _bm25(self) -> Bm25:
         return Bm25(self._data.catalog)
 
-    def _questions(self, fold: Fold, most: int) -> list[Question]:
+    def _questions(self, fold: Fold, most: int) -> list[EvalQuery]:
         return questions(fold, self._data.catalog, self._task, most, self._run.seed)
 
     def _trained(self, models: Mapping[str, Model], fold: Fold) -> dict[str, Learned]:

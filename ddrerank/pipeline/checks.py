@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
+from ddrerank.blend.examples import Example, Examples, reciprocal_ranks
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import BuildRefusedError, NotBuiltError
 from ddrerank.pipeline.draft import Draft
 from ddrerank.pipeline.learning import Learner
-from ddrerank.pipeline.past_searches import PastSearch
-from ddrerank.stores.base import Reader, stored_cases
+from ddrerank.pipeline.logged_queries import LoggedQuery
+from ddrerank.stores.base import Reader, stored_examples
 
 _LEAST_SHARE = 0.5  # Of the served build's items, and of its events.
 _LEAST_SEARCHES, _MOST_SEARCHES = 100, 400
@@ -37,7 +37,7 @@ def check_quality(
     users = {user: number for number, user in enumerate(draft.data.log.users)}
     rows = draft.data.catalog.rows([case.items[case.target] for case in old]).tolist()
     searches = [
-        PastSearch(c.at, users.get(c.user, -1), c.query, r) for c, r in zip(old, rows, strict=True)
+        LoggedQuery(c.at, users.get(c.user, -1), c.query, r) for c, r in zip(old, rows, strict=True)
     ]
     new = list(learner.replay(draft, searches[0].at).cases(searches))
     # A search whose query no longer finds its item scores zero.
@@ -50,9 +50,9 @@ def check_quality(
         raise _refused(f"MRR@10 falls from {fall} on the same {len(old)} past searches")
 
 
-def _comparable(served: Manifest, draft: Draft, reader: Reader) -> list[Case]:
+def _comparable(served: Manifest, draft: Draft, reader: Reader) -> list[Example]:
     try:
-        cases = stored_cases(reader, served)
+        cases = stored_examples(reader, served)
     except NotBuiltError:  # A damaged build is no reason to refuse the one that replaces it.
         return []
     times = draft.data.log.time
@@ -68,14 +68,14 @@ def _comparable(served: Manifest, draft: Draft, reader: Reader) -> list[Case]:
     return sorted(kept, key=lambda case: case.at)[-_MOST_SEARCHES:]
 
 
-def _identity(case: Case) -> tuple[float, str, str]:
+def _identity(case: Example) -> tuple[float, str, str]:
     return case.at, case.query, case.items[case.target]
 
 
-def _scores(cases: list[Case], manifest: Manifest) -> list[float]:
+def _scores(cases: list[Example], manifest: Manifest) -> list[float]:
     if not cases:
         return []
-    return list(reciprocal_ranks(Cases(cases).ranks(Tuning().weights(manifest))))
+    return list(reciprocal_ranks(Examples(cases).ranks(Tuning().weights(manifest))))
 
 
 def _refused(why: str) -> BuildRefusedError:

@@ -11,11 +11,11 @@ from ddrerank import extras
 from ddrerank.config import Settings
 from ddrerank.errors import DdrerankError, SettingsError, StoreError
 from ddrerank.models.device import Device
+from ddrerank.online.assignment import Assignment
+from ddrerank.online.ranking import Request
+from ddrerank.online.services import Services
 from ddrerank.pipeline.learning import check_settings
 from ddrerank.query.painless import score_source
-from ddrerank.serving.backend import Backend
-from ddrerank.serving.experiments import Assignment
-from ddrerank.serving.ranking import Request
 from ddrerank.stores.base import Store
 from ddrerank.stores.engine import EngineStore, bulk
 from ddrerank.stores.engine.transport import EngineError
@@ -119,8 +119,8 @@ def _scratch_checks(store: EngineStore) -> Iterator[Finding]:
 def _served(store: Store, settings: Settings) -> str:
     if (manifest := store.builds.served()) is None:
         return "Nothing is built yet. Run `ddrerank build`."
-    backend = Backend(store, settings)
-    served = backend.watcher.current()
-    backend.visitors.current(manifest, "doctor")
-    backend.ranking.for_user(served, Assignment(None, None, served.weights), Request(size=1))
+    services = Services(store, settings)
+    served = services.watcher.current()
+    services.users.current(manifest, "doctor")
+    services.ranking.for_user(served, Assignment(None, None, served.weights), Request(size=1))
     return f"Build {manifest.build} answers searches, and profiles can be read."

@@ -7,7 +7,7 @@ from functools import cache
 import orjson
 
 from ddrerank.blend.interests import TYPICAL_RARITY
-from ddrerank.blend.items import Card, ItemRecord
+from ddrerank.blend.items import ItemFeatures, ItemRecord
 from ddrerank.data.catalog import Catalog
 from ddrerank.text.index import TagIndex
 from ddrerank.text.tagger import Tagger, name_length
@@ -37,7 +37,7 @@ class IndexedCatalog:
         self._parent_words = self._rare_words(Field.PARENT, parent_names)
 
     def traits(self, row: int) -> tuple[str, int, dict[str, float]]:
-        """The first fields of the item's `Card`."""
+        """The first fields of the item's `ItemFeatures`."""
         rare = self._name_words[self._names[row]] | self._parent_words[self._parents[row]]
         return self.homes[row], self.sketches[row], rare
 
@@ -61,7 +61,9 @@ class IndexedCatalog:
 
 
 def item_records(
-    catalog: Catalog, indexed: IndexedCatalog, learned: Iterable[tuple[dict[str, float], Card]]
+    catalog: Catalog,
+    indexed: IndexedCatalog,
+    learned: Iterable[tuple[dict[str, float], ItemFeatures]],
 ) -> Iterator[ItemRecord]:
     """`learned` holds each item's statistics and card."""
     length_of = cache(name_length)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ddrerank.blend.items import Card, ItemRecord, encoded
+from ddrerank.blend.items import ItemFeatures, ItemRecord, encoded
 from ddrerank.blend.manifest import Manifest
 from ddrerank.data.catalog import Catalog
 from ddrerank.errors import InputError
@@ -69,9 +69,9 @@ def _records(catalog: Catalog, manifest: Manifest, reader: Reader) -> tuple[list
     indexed = IndexedCatalog(catalog, manifest.language, {i.id: i.name for i in stored.values()})
     no_vector = encoded(np.zeros(manifest.dimensions, np.int8))
 
-    def learned() -> Iterator[tuple[dict[str, float], Card]]:
+    def learned() -> Iterator[tuple[dict[str, float], ItemFeatures]]:
         for row, item in enumerate(catalog.ids):
-            card = Card(*indexed.traits(row), {}, no_vector)
+            card = ItemFeatures(*indexed.traits(row), {}, no_vector)
             if old := stored.get(item):
                 card = card._replace(neighbours=old.card.neighbours, vector=old.card.vector)
             yield old.statistics if old else {}, card

@@ -9,8 +9,8 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from ddrerank.blend.cases import Case, Cases, reciprocal_ranks
-from ddrerank.blend.fit import MIN_CASES, fit_weights
+from ddrerank.blend.examples import Example, Examples, reciprocal_ranks
+from ddrerank.blend.fit import MIN_EXAMPLES, fit_weights
 from ddrerank.blend.manifest import Manifest, Quality, build_id
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
@@ -20,9 +20,9 @@ from ddrerank.models.base import Learned, Model, Run
 from ddrerank.models.device import Device
 from ddrerank.pipeline.draft import Draft
 from ddrerank.pipeline.indexed import IndexedCatalog
-from ddrerank.pipeline.knowledge import Knowledge
-from ddrerank.pipeline.past_searches import past_searches
+from ddrerank.pipeline.logged_queries import logged_queries
 from ddrerank.pipeline.replay import Replay
+from ddrerank.pipeline.trained_models import TrainedModels
 from ddrerank.text.words import stemmer
 
 _log = logging.getLogger(__name__)
@@ -58,7 +58,9 @@ class Learner:
         self._indexed = IndexedCatalog(data.catalog, settings.language)
         self._timeless: dict[str, Learned] = {}
 
-    def knowledge(self, data: Dataset, trained: Mapping[str, Learned] | None = None) -> Knowledge:
+    def trained_models(
+        self, data: Dataset, trained: Mapping[str, Learned] | None = None
+    ) -> TrainedModels:
         """`trained` holds, by signal, what has been learned from this same data already."""
         learned = {**self._timeless, **(trained or {})}
         for name, model in self._models.items():
@@ -66,14 +68,14 @@ class Learner:
                 learned[name] = model.train(data, self._run)
             if not model.reads_events:
                 self._timeless[name] = learned[name]
-        return Knowledge(data, self._indexed, self._models, learned)
+        return TrainedModels(data, self._indexed, self._models, learned)
 
     def draft(
         self, data: Dataset, trained: Mapping[str, Learned] | None = None, **placement: Any
     ) -> Draft:
         """With the default weights. `placement` holds the manifest's other fields."""
         _log.info("Training %s", ", ".join(self._models))
-        knowledge, now = self.knowledge(data, trained), time.time()
+        trained_models, now = self.trained_models(data, trained), time.time()
         manifest = Manifest(
             build=build_id(now),
             built_at=now,
@@ -85,14 +87,14 @@ class Learner:
             language=self._settings.language,
             action_weights=self._settings.action_weights,
             retention_days=self._settings.retention_days,
-            model_signals=knowledge.signals,
+            model_signals=trained_models.signals,
             **placement,
         )
-        return Draft(data, knowledge, manifest)
+        return Draft(data, trained_models, manifest)
 
     def fitted(self, draft: Draft) -> Draft:
-        searches = past_searches(draft.data, self._settings.seed)
-        if len(searches) < MIN_CASES:
+        searches = logged_queries(draft.data, self._settings.seed)
+        if len(searches) < MIN_EXAMPLES:
             return draft
         _log.info("Fitting the weights on %s past searches", f"{len(searches):,}")
         replay = self.replay(draft, searches[0].at)
@@ -103,17 +105,17 @@ class Learner:
         """For searches from `start` on. The fit's serves again if it knows nothing later."""
         if draft.replay and draft.replay.start <= start:
             return draft.replay
-        earlier = self.knowledge(draft.data.before(start))
+        earlier = self.trained_models(draft.data.before(start))
         return Replay(draft.data, start, earlier, draft.manifest, self._settings.seed)
 
 
-def _fitted(manifest: Manifest, cases: Sequence[Case]) -> Manifest:
+def _fitted(manifest: Manifest, cases: Sequence[Example]) -> Manifest:
     held_out = [case for case in cases if case.held_out]
-    if len(cases) - len(held_out) < MIN_CASES or not held_out:
+    if len(cases) - len(held_out) < MIN_EXAMPLES or not held_out:
         return manifest
-    training = Cases([case for case in cases if not case.held_out])
+    training = Examples([case for case in cases if not case.held_out])
     manifest = manifest.model_copy(update={"fitted": fit_weights(training, manifest)})
-    tested, weights = Cases(held_out), Tuning().weights(manifest)
+    tested, weights = Examples(held_out), Tuning().weights(manifest)
     quality = Quality(
         searches=len(held_out),
         text_mrr=round(reciprocal_ranks(tested.ranks(dict.fromkeys(weights, 0))).mean(), 4),

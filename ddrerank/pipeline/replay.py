@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ddrerank.blend.cases import DEPTH, TEXT_COLUMNS, Case, text_coefficients
+from ddrerank.blend.examples import DEPTH, TEXT_COLUMNS, Example, text_coefficients
 from ddrerank.blend.formula import Boosts, best_first, signal_values
 from ddrerank.blend.items import ItemTable
 from ddrerank.blend.manifest import Manifest
@@ -15,9 +15,9 @@ from ddrerank.blend.signals import Form
 from ddrerank.blend.taste import Taste, user_taste
 from ddrerank.data.log import Dataset
 from ddrerank.errors import InputError
-from ddrerank.pipeline.knowledge import Knowledge
-from ddrerank.pipeline.past_searches import PastSearch
+from ddrerank.pipeline.logged_queries import LoggedQuery
 from ddrerank.pipeline.statistics import item_statistics
+from ddrerank.pipeline.trained_models import TrainedModels
 from ddrerank.text.index import TagIndex
 from ddrerank.text.query import DEFAULT_BOOSTS, Matching, TextQuery
 from ddrerank.types import Floats, Ints
@@ -49,25 +49,30 @@ def text_matches(tags: TagIndex, typed: str, language: str | None) -> tuple[Ints
 
 
 class Replay:
-    """`knowledge` must have been learned from before `start`, which no search may precede."""
+    """`trained_models` must have been learned from before `start`, which no search may precede."""
 
     def __init__(
-        self, data: Dataset, start: float, knowledge: Knowledge, manifest: Manifest, seed: int
+        self,
+        data: Dataset,
+        start: float,
+        trained_models: TrainedModels,
+        manifest: Manifest,
+        seed: int,
     ) -> None:
         self.start = start
-        self._data, self._knowledge, self._manifest = data, knowledge, manifest
+        self._data, self._trained_models, self._manifest = data, trained_models, manifest
         self._rng = np.random.default_rng(seed)
         self._defaults = {name: signal.default for name, signal in manifest.signals.items()}
         self._matches = lru_cache(_CACHED_QUERIES)(
-            lambda typed: text_matches(knowledge.tags, typed, manifest.language)
+            lambda typed: text_matches(trained_models.tags, typed, manifest.language)
         )
 
-    def cases(self, searches: Sequence[PastSearch]) -> Iterator[Case]:
+    def cases(self, searches: Sequence[LoggedQuery]) -> Iterator[Example]:
         """One for each search whose query matches the item that was opened."""
         step = math.ceil(len(searches) / _SIMULATED_BUILDS) or 1
         for first in range(0, len(searches), step):
             built = searches[first].at
-            items = self._knowledge.table(item_statistics(self._data.before(built), built))
+            items = self._trained_models.table(item_statistics(self._data.before(built), built))
             for search in sorted(searches[first : first + step], key=lambda each: each.query):
                 if case := self._case(search, items):
                     yield case
@@ -78,9 +83,9 @@ class Replay:
             return Taste()
         events = log.events_of(user)
         earlier = events[: np.searchsorted(log.time[events], at)]
-        return user_taste(self._knowledge.profile(user, log, earlier), at)
+        return user_taste(self._trained_models.profile(user, log, earlier), at)
 
-    def _case(self, search: PastSearch, items: ItemTable) -> Case | None:
+    def _case(self, search: LoggedQuery, items: ItemTable) -> Example | None:
         rows, text, points = self._matches(search.query)
         existing = np.flatnonzero(~(items.created[rows] > search.at))
         if search.item not in rows[existing]:
@@ -92,7 +97,7 @@ class Replay:
         rows, text = rows[existing[kept]], text[existing[kept]]
         ids = [self._data.catalog.ids[row] for row in rows.tolist()]
         values = signal_values(self._among(taste, set(ids)), items, rows, self._manifest)
-        return Case(
+        return Example(
             user=self._data.log.users[search.user] if search.user >= 0 else "",
             query=search.query,
             at=search.at,

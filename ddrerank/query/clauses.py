@@ -23,7 +23,7 @@ def clause(condition: Condition) -> Json:
             return {"bool": {"must_not": clause(part)}}
 
 
-def earning(condition: Condition, amount: float) -> Json:
+def constant_score(condition: Condition, amount: float) -> Json:
     """A clause that scores `amount` for the items that meet the condition."""
     if isinstance(condition, str):
         # The field's similarity is boolean, so a term scores its boost.

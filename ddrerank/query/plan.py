@@ -10,7 +10,7 @@ from ddrerank.text.query import Points
 from ddrerank.types import Json
 
 
-class Unchanged(NamedTuple):
+class ProfileVersion(NamedTuple):
     """The user's live state that a plan was made from."""
 
     handle: str
@@ -28,7 +28,7 @@ class Plan:
     until: float | None = None  # Items created later are hidden.
     # If the user's live state has changed since, the plan finds nothing. A cached profile is thus
     # checked by the search itself.
-    unchanged: Unchanged | None = None
+    unchanged: ProfileVersion | None = None
     window: int = 0  # How many candidates the engine's script scores; 0 for every match.
     count_up_to: int = 1
 

@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 
 from ddrerank.blend.formula import DAMPING_POWER, Boosts
 from ddrerank.blend.signals import STATISTICS, Form
-from ddrerank.query.clauses import clause, earning
+from ddrerank.query.clauses import clause, constant_score
 from ddrerank.query.levels import levels
 from ddrerank.query.painless import key_params, keyed, rule_params, score_source, signal_params
-from ddrerank.query.plan import Plan, Unchanged
+from ddrerank.query.plan import Plan, ProfileVersion
 from ddrerank.text.conditions import Condition, Not
 from ddrerank.text.tags import EVERY_ITEM, Field, item_tag, sketch_bit
 from ddrerank.types import Json
@@ -44,7 +44,7 @@ class SearchBodies:
         self._plan, self._vectors = plan, vectors
         self._personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
         self._items = _possible_items(self._personal, plan.required)
-        self._text = [earning(points.condition, points.amount) for points in plan.points]
+        self._text = [constant_score(points.condition, points.amount) for points in plan.points]
         self._matching = _matching(plan, live_index)
 
     def rescored(self) -> Json:
@@ -82,7 +82,7 @@ class SearchBodies:
         if self._text:
             return {"bool": self._matching | {"should": optional}}
         # Where nearly everything matches, a disjunction is quicker than a filter.
-        anything = {"should": [earning(EVERY_ITEM, 1), *optional], "minimum_should_match": 1}
+        anything = {"should": [constant_score(EVERY_ITEM, 1), *optional], "minimum_should_match": 1}
         return {"bool": self._matching | anything}
 
     def _scripted(self, matching: Json) -> Json:
@@ -114,7 +114,7 @@ def _matching(plan: Plan, live_index: str) -> Json:
     return {"filter": required, "must_not": refused}
 
 
-def _lookup(unchanged: Unchanged, live_index: str) -> Json:
+def _lookup(unchanged: ProfileVersion, live_index: str) -> Json:
     """Matches every item if the live document has this stamp or, without one, if it exists."""
     path = f"stamp.{unchanged.stamp}" if unchanged.stamp else "exists"
     return {"terms": {"tags": {"index": live_index, "id": unchanged.handle, "path": path}}}
@@ -131,7 +131,9 @@ def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
             {"function_score": {"query": {"bool": {"should": signals}}, "functions": damping}}
         ]
     # A boost cannot be negative, so sinking some items is lifting all the others.
-    lifts = (earning(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items())
+    lifts = (
+        constant_score(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items()
+    )
     return [*signals, *lifts]
 
 
@@ -160,7 +162,7 @@ def _personal(boosts: Boosts) -> _Personal:
     # Every clause costs time, and one far below the strongest word's rarely changes who is picked.
     least = _NEGLIGIBLE_SHARE * max([0, *boosts.likely_words.values()])
     clauses += _level_clauses(parents, _PARENT_LEVELS)
-    clauses += (earning(tag, x) for tag, x in boosts.likely_words.items() if x > least)
+    clauses += (constant_score(tag, x) for tag, x in boosts.likely_words.items() if x > least)
     pairs = keyed(parents | boosts.tagged(Form.WORDS))
     own = boosts.maps.get(Form.ITEMS, {})
     items = [(boosts.sketches.get(item, _EVERY_BIT), item, x) for item, x in own.items()]

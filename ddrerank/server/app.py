@@ -38,8 +38,8 @@ def create_app(
 ) -> FastAPI:
     """`host` is the address that it will be served on."""
     ranker, metrics = AsyncRanker(store, name, **settings), Metrics()
-    backend = ranker.sync.backend
-    access = Access(backend.settings, host)
+    services = ranker.sync.services
+    access = Access(services.settings, host)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -69,7 +69,7 @@ def create_app(
     def health() -> Response:
         """200 if the store answers and has a build, otherwise 503. Needs no token."""
         try:
-            return json_response({"status": "ok", "build": backend.store.manifest().build})
+            return json_response({"status": "ok", "build": services.store.manifest().build})
         except StoreError as error:
             _log.warning("Unhealthy. %s", error)
             return json_response({"status": "unavailable"}, 503)
@@ -77,7 +77,7 @@ def create_app(
     @app.get("/metrics", tags=["monitoring"], dependencies=[Depends(access.anyone)])
     def prometheus() -> Response:
         try:
-            age.set(time.time() - backend.watcher.current().manifest.built_at)
+            age.set(time.time() - services.watcher.current().manifest.built_at)
         except StoreError:
             age.set(float("nan"))
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)

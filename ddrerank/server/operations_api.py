@@ -23,7 +23,7 @@ def operation_routes(ranker: Ranker, access: Access) -> APIRouter:
 
     @routes.get("/status")
     def health() -> Response:
-        return json_response(status(ranker.backend.store))
+        return json_response(status(ranker.services.store))
 
     @routes.get("/experiment")
     def report() -> Response:

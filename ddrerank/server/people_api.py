@@ -30,7 +30,7 @@ class UserRequest(Section):
 
 
 def people_routes(ranker: Ranker, access: Access) -> APIRouter:
-    routes, backend = APIRouter(), ranker.backend
+    routes, services = APIRouter(), ranker.services
     Admin = Annotated[str, Depends(access.admin)]  # noqa: N806
 
     def looked_at(admin: str, user: str) -> str:
@@ -44,28 +44,28 @@ def people_routes(ranker: Ranker, access: Access) -> APIRouter:
     @routes.post("/try")
     def trial(request: TryRequest, admin: Admin) -> Response:
         """A search in text order and in the user's order, with the reasons."""
-        return json_response(Inspection(backend, request.tuning).trial(*checked(request, admin)))
+        return json_response(Inspection(services, request.tuning).trial(*checked(request, admin)))
 
     @routes.post("/where")
     def whereabouts(request: WhereRequest, admin: Admin) -> Response:
         """Where one item ranks in a search, and why; null if the query does not match it."""
-        item, manifest = checked_id("item", request.item), backend.watcher.current().manifest
-        if not backend.store.reader.items(manifest, [item]):
+        item, manifest = checked_id("item", request.item), services.watcher.current().manifest
+        if not services.store.reader.items(manifest, [item]):
             raise InputError(f"There is no item {item!r}. Give its whole item_id.")
-        inspection = Inspection(backend, request.tuning)
+        inspection = Inspection(services, request.tuning)
         return json_response(inspection.whereabouts(*checked(request, admin), item))
 
     @routes.get("/users")
     def users(prefix: str = "") -> list[str]:
         """Some of the served build's users."""
         start = checked_text("prefix", prefix, MAX_QUERY_CHARACTERS)
-        return backend.watcher.using(
-            lambda s: backend.store.reader.user_ids(s.manifest, start, _USERS_LISTED)
+        return services.watcher.using(
+            lambda s: services.store.reader.user_ids(s.manifest, start, _USERS_LISTED)
         )
 
     @routes.post("/user")
     def person(request: UserRequest, admin: Admin) -> Response:
-        return json_response(Inspection(backend).person(looked_at(admin, request.user)))
+        return json_response(Inspection(services).person(looked_at(admin, request.user)))
 
     @routes.post("/forget", status_code=204)
     def forget(request: UserRequest, admin: Admin) -> None:

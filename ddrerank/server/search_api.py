@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from ddrerank.async_ranker import AsyncRanker
 from ddrerank.config import Section
+from ddrerank.online.recording import Event
+from ddrerank.online.results import Result
 from ddrerank.server.middleware import Metrics
-from ddrerank.serving.recording import Event
-from ddrerank.serving.results import Result
 
 
 class Listing(Section):

@@ -49,7 +49,7 @@ def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
     @routes.get("")
     def show() -> Response:
         """Each signal's weight, and the latest revision."""
-        signals, served = tuner.show(), ranker.backend.watcher.current()
+        signals, served = tuner.show(), ranker.services.watcher.current()
         facts = {"default_boosts": DEFAULT_BOOSTS, "columns": served.manifest.columns}
         return json_response({"signals": signals, "revision": served.revision, **facts})
 
@@ -79,12 +79,12 @@ def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
     @routes.post("/fit")
     def fit(request: Proposal) -> dict[str, float]:
         """Propose weights. Nothing is changed."""
-        return tuner.rescoring.fit(request.tuning)
+        return tuner.what_if.fit(request.tuning)
 
     @routes.post("/rescore")
     def rescore(request: Proposal, admin: Admin) -> Response:
         """Compare a tuning with the served one on held-out past searches."""
-        comparison = tuner.rescoring.compare(request.tuning or tuner.current().tuning)
+        comparison = tuner.what_if.compare(request.tuning or tuner.current().tuning)
         if users := sorted({moved.user for moved in comparison.worst}):
             audit.warning("%r saw past searches of %r", admin, users)
         return json_response(comparison)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from ddrerank.blend.cases import Case
+from ddrerank.blend.examples import Example
 from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.profile import Live, LiveEvent, Profile
@@ -149,9 +149,9 @@ class Store:
         )
 
 
-def stored_cases(reader: Reader, manifest: Manifest) -> list[Case]:
+def stored_examples(reader: Reader, manifest: Manifest) -> list[Example]:
     records = sorted(reader.user_records(manifest, "cases"), key=lambda record: record.handle)
-    return [Case.read(case) for record in records for case in record.body["cases"]]
+    return [Example.read(case) for record in records for case in record.body["cases"]]
 
 
 def overtaken() -> ConflictError:

@@ -14,7 +14,7 @@ EXPERIMENT = Experiment(name="x", variant=None, started=0)
 
 @pytest.fixture(scope="module")
 def manifest(banks):
-    return banks["embedded"].ranker().backend.store.manifest()
+    return banks["embedded"].ranker().services.store.manifest()
 
 
 def shown(user, arm, items, at):
@@ -93,10 +93,10 @@ def test_an_experiment_from_start_to_report(place, ranker):
     assert {
         user: other.recommend(user, size=0).variant for user in users[:9]
     }.items() <= arms.items()
-    other.backend.shown.flush()
+    other.services.shown.flush()
     ranker.experiments.stop()
     assert ranker.search("ana", "party").variant is None
-    ranker.backend.shown.flush()
+    ranker.services.shown.flush()
     found = json.loads(place.run("experiment", "report", "--json").stdout)
     assert (sum(found["lists"].values()), found["winner"]) == (109, "control")
     assert "mean_click_rank" in place.run("experiment", "report").stdout

@@ -91,18 +91,18 @@ def test_synonyms_and_field_boosts(ranker):
 
 def test_rescoring_judges_a_draft_without_serving_it(bank):
     tuner = bank.ranker().weights
-    quality, revisions = bank.ranker().backend.store.manifest().quality, tuner.history()
-    off = tuner.rescoring.compare(Tuning(pins=dict.fromkeys(tuner.show(), 0)))
+    quality, revisions = bank.ranker().services.store.manifest().quality, tuner.history()
+    off = tuner.what_if.compare(Tuning(pins=dict.fromkeys(tuner.show(), 0)))
     assert (off.before, off.after) == pytest.approx(
         (quality.personal_mrr, quality.text_mrr), abs=0.01
     )
     assert off.worse > 10 * off.better
     assert all(moved.after > moved.before for moved in off.worst)
-    sunk = tuner.rescoring.compare(
+    sunk = tuner.what_if.compare(
         Tuning(rules=[{"column": "name", "value": "Party", "factor": 0.01}])
     )
     assert sunk.after < sunk.before - 0.05
-    assert tuner.rescoring.compare(Tuning(pins=tuner.fit())).after == pytest.approx(
+    assert tuner.what_if.compare(Tuning(pins=tuner.fit())).after == pytest.approx(
         off.before, abs=0.02
     )
     assert tuner.history() == revisions
@@ -110,7 +110,7 @@ def test_rescoring_judges_a_draft_without_serving_it(bank):
 
 def test_an_admin_can_ask_where_any_item_ranks(bank):
     ranker = bank.ranker()
-    order, inspection = ids(ranker.search("ana", "party", size=500)), Inspection(ranker.backend)
+    order, inspection = ids(ranker.search("ana", "party", size=500)), Inspection(ranker.services)
     assert inspection.whereabouts("ana", "party", order[200]).rank == 201
     assert inspection.whereabouts("ana", "party", "CRM.Branch") is None
     assert any(

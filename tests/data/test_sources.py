@@ -118,7 +118,7 @@ def test_ubi_from_a_bulk_file_and_from_its_indices(cluster):
     ]
     Path("ubi.ndjson").write_bytes(ndjson(lines))
     assert not cluster.request("POST", "/_bulk?refresh=true", ndjson(lines))["errors"]
-    store = cluster.ranker().backend.store
+    store = cluster.ranker().services.store
     for source in ({"path": "ubi.ndjson"}, {"index": f"{cluster.name}-ubi_*"}):
         assert rows(read_exported(None, EventSource(format="ubi", **source), store)) == UBI_ROWS
 

@@ -17,7 +17,7 @@ from ddrerank.models.als import Als
 from ddrerank.models.base import Run
 from ddrerank.models.mf import GradientMf
 from ddrerank.pipeline.learning import Learner
-from ddrerank.pipeline.past_searches import past_searches
+from ddrerank.pipeline.logged_queries import logged_queries
 from tests.models.worlds import dataset, two_groups
 from tests.support.place import command
 from tests.support.samples import bank_frames
@@ -52,7 +52,7 @@ def test_no_future_event_reaches_training_or_features():
 
 def test_no_future_event_reaches_the_features_that_the_weights_are_fitted_on():
     data = dataset(ITEMS, EVENTS)
-    searches = past_searches(data, 0)[:100]
+    searches = logged_queries(data, 0)[:100]
     learner = Learner(data, load_settings())
     draft = learner.draft(data, previous=None, secret="", vectors="binary")
     cases = [

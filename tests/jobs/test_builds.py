@@ -29,7 +29,7 @@ def during_next_build(monkeypatch, act):
 
 
 def served(place):
-    return place.ranker().backend.store.manifest().build
+    return place.ranker().services.store.manifest().build
 
 
 def test_the_summary_counts_what_was_read_and_skipped(place):
@@ -46,7 +46,7 @@ def test_the_summary_counts_what_was_read_and_skipped(place):
 
 
 def test_a_large_enough_log_is_fitted_and_beats_text_alone(bank):
-    manifest = bank.ranker().backend.store.manifest()
+    manifest = bank.ranker().services.store.manifest()
     assert manifest.fitted["opened"] > 0
     assert manifest.quality.personal_mrr > 3 * manifest.quality.text_mrr
 
@@ -68,7 +68,7 @@ def test_a_failed_build_leaves_the_served_one_and_shows_in_the_status(place, ran
 
 
 def test_even_a_build_that_fails_clears_what_was_abandoned_long_ago(place, ranker):
-    store, before = ranker.backend.store, place.builds()
+    store, before = ranker.services.store, place.builds()
     old, running = build_id(time.time() - 86_400), build_id(time.time())
     for build in (old, running):
         store.builds.begin(store.manifest().model_copy(update={"build": build}), [])
@@ -103,7 +103,7 @@ def test_the_pointer_moves_only_from_the_build_that_was_expected(place):
     first, second = (place.build(small_items()).build for _ in range(2))
     for expected in (None, first):
         with pytest.raises(ConflictError):
-            place.ranker().backend.store.builds.publish(first, instead_of=expected)
+            place.ranker().services.store.builds.publish(first, instead_of=expected)
     assert served(place) == second
 
 

@@ -25,7 +25,7 @@ def test_nothing_brings_a_forgotten_user_back(place):
     place.build(small_items(), log())
     assert ranker.search(USER, "party").personalized
     assert other.search(USER, "party").personalized
-    other.backend.shown.flush()
+    other.services.shown.flush()
     assert USER in everything_stored(place)
 
     ranker.forget(USER)

@@ -38,7 +38,7 @@ class Place:
         return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     def builds(self):
-        return set(self.ranker().backend.store.builds.stored())
+        return set(self.ranker().services.store.builds.stored())
 
     def indices(self, pattern="*"):
         return sorted(self.request("GET", f"/{self.name}-{pattern}/_alias"))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from ddrerank.blend.items import Card, ItemRecord, ItemTable
+from ddrerank.blend.items import ItemFeatures, ItemRecord, ItemTable
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import NotBuiltError
 from ddrerank.stores.base import UserRecord
@@ -79,7 +79,7 @@ class BuildFolder:
             rows = self.database.rows(sql, orjson.dumps(list(ids)).decode())
         for number, item, source, rest in rows:
             *middle, card = orjson.loads(rest)
-            yield number, ItemRecord._make([item, source, *middle, Card._make(card)])
+            yield number, ItemRecord._make([item, source, *middle, ItemFeatures._make(card)])
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -124,4 +124,4 @@ class BuildFolder:
 
 
 def _slim(item: ItemRecord) -> ItemRecord:
-    return item._replace(source=b"", card=Card("", 0, {}, {}, item.card.vector))
+    return item._replace(source=b"", card=ItemFeatures("", 0, {}, {}, item.card.vector))

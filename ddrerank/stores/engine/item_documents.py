@@ -4,7 +4,7 @@ from base64 import b64decode, b64encode
 
 import orjson
 
-from ddrerank.blend.items import Card, ItemRecord
+from ddrerank.blend.items import ItemFeatures, ItemRecord
 from ddrerank.blend.manifest import Manifest
 from ddrerank.query.vectors import DIALECTS
 from ddrerank.stores.engine.indices import template
@@ -54,5 +54,5 @@ def from_document(document: Json) -> ItemRecord:
         name_length=document["name_length"],
         created=document["created"],
         statistics=document["statistics"],
-        card=Card._make(orjson.loads(document["card"])),
+        card=ItemFeatures._make(orjson.loads(document["card"])),
     )

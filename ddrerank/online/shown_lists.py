@@ -7,9 +7,9 @@ import time
 from collections import deque
 
 from ddrerank.errors import StoreError
-from ddrerank.serving.experiments import Assignment
-from ddrerank.serving.recording import random_key
-from ddrerank.serving.served import Served
+from ddrerank.online.assignment import Assignment
+from ddrerank.online.recording import random_key
+from ddrerank.online.served import Served
 from ddrerank.stores.base import Journal, Recorded
 
 _FLUSH_SECONDS = 1.0

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ddrerank.blend.cases import Cases, reciprocal_ranks
-from ddrerank.blend.fit import MIN_CASES, fit_weights
+from ddrerank.blend.examples import Examples, reciprocal_ranks
+from ddrerank.blend.fit import MIN_EXAMPLES, fit_weights
 from ddrerank.blend.formula import Boosts
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.taste import Taste
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_PAGE_SIZE
+from ddrerank.online.services import Services
 from ddrerank.query.plan import Plan
-from ddrerank.serving.backend import Backend
-from ddrerank.stores.base import Reader, stored_cases
+from ddrerank.stores.base import Reader, stored_examples
 from ddrerank.text.conditions import one_of_items
 from ddrerank.types import Floats
 
@@ -44,15 +44,15 @@ class Comparison:
     worst: tuple[Moved, ...] = ()
 
 
-class Rescoring:
+class WhatIf:
     """Synonyms change what a query matches, which frozen searches cannot show."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self._lock = backend, threading.Lock()
+    def __init__(self, services: Services) -> None:
+        self._services, self._lock = services, threading.Lock()
         self._loaded: _Loaded | None = None
 
     def compare(self, proposed: Tuning) -> Comparison:
-        served = self._backend.watcher.current()
+        served = self._services.watcher.current()
         proposed.check(served.manifest, accepted=served.tuning)
         loaded = self._load(served.manifest)
         if loaded.held_out is None:
@@ -64,7 +64,7 @@ class Rescoring:
             case = loaded.held_out.cases[n]
             search = (case.user, case.query, case.items[case.target])
             # A user may have been erased since the searches were loaded.
-            if self._backend.visitors.current(served.manifest, case.user).built.uses:
+            if self._services.users.current(served.manifest, case.user).built.uses:
                 worst.setdefault(search, Moved(*search, round(before[n]), round(after[n])))
             if len(worst) == _WORST_SHOWN:
                 break
@@ -75,35 +75,37 @@ class Rescoring:
 
     def fit(self, tuning: Tuning | None = None) -> dict[str, float]:
         """Propose weights for these field boosts, or the served ones. Nothing is changed."""
-        served = self._backend.watcher.current()
+        served = self._services.watcher.current()
         training = self._load(served.manifest).training
-        if len(training) < MIN_CASES:
+        if len(training) < MIN_EXAMPLES:
             raise InputError(
                 "The served build has too few past searches to fit on. Build again later."
             )
-        return fit_weights(Cases(training), served.manifest, (tuning or served.tuning).field_boosts)
+        return fit_weights(
+            Examples(training), served.manifest, (tuning or served.tuning).field_boosts
+        )
 
     def _load(self, manifest: Manifest) -> "_Loaded":
         with self._lock:
             if self._loaded is None or self._loaded.manifest != manifest:
-                self._loaded = _Loaded(self._backend.store.reader, manifest)
+                self._loaded = _Loaded(self._services.store.reader, manifest)
             return self._loaded
 
 
 class _Loaded:
     def __init__(self, reader: Reader, manifest: Manifest) -> None:
         self.manifest, self._reader = manifest, reader
-        cases = stored_cases(reader, manifest)
+        cases = stored_examples(reader, manifest)
         self.training = [case for case in cases if not case.held_out]
         held_out = [case for case in cases if case.held_out]
-        self.held_out = Cases(held_out) if held_out else None
+        self.held_out = Examples(held_out) if held_out else None
         self._covered: dict[str, np.ndarray] = {}
 
-    def ranks(self, cases: Cases, tuning: Tuning) -> Floats:
+    def ranks(self, cases: Examples, tuning: Tuning) -> Floats:
         rules = [(self._having(cases, tag), factor) for tag, factor in tuning.rule_factors.items()]
         return cases.ranks(tuning.weights(self.manifest), tuning.field_boosts, rules)
 
-    def _having(self, cases: Cases, tag: str) -> np.ndarray:
+    def _having(self, cases: Examples, tag: str) -> np.ndarray:
         """Which candidates have the tag."""
         if tag not in self._covered:
             candidates = [item for case in cases.cases for item in case.items]

@@ -6,12 +6,12 @@ import numpy as np
 
 from ddrerank.data.catalog import Catalog
 from ddrerank.evaluation.splits import Fold
-from ddrerank.pipeline.past_searches import queries_for
+from ddrerank.pipeline.logged_queries import queries_for
 from ddrerank.types import Ints, Mask
 
 
 @dataclass(frozen=True)
-class Question:
+class EvalQuery:
     """A search with the item that was opened, or a user with all that they went on to open."""
 
     user: int
@@ -22,7 +22,7 @@ class Question:
     is_repeat: Mask  # For each relevant item.
 
 
-def questions(fold: Fold, catalog: Catalog, task: str, most: int, seed: int) -> list[Question]:
+def questions(fold: Fold, catalog: Catalog, task: str, most: int, seed: int) -> list[EvalQuery]:
     test, known, rng = fold.test, fold.known, np.random.default_rng(seed)
     asked: list[tuple[Ints, str | None]]
     if task == "search":
@@ -39,6 +39,6 @@ def questions(fold: Fold, catalog: Catalog, task: str, most: int, seed: int) -> 
             history = history[: np.searchsorted(known.time[history], at)]
         relevant = np.unique(test.item[events])
         found.append(
-            Question(user, at, query, relevant, history, np.isin(relevant, known.item[history]))
+            EvalQuery(user, at, query, relevant, history, np.isin(relevant, known.item[history]))
         )
     return found

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from ddrerank.blend.signals import BUILT_IN
 from ddrerank.blend.tuning import Revision, Tuning
-from ddrerank.serving.experiments import Assignment
-from ddrerank.serving.ranking import Request
-from ddrerank.serving.served import Served
+from ddrerank.online.assignment import Assignment
+from ddrerank.online.ranking import Request
+from ddrerank.online.served import Served
 from tests.support.place import ids
 from tests.support.samples import NOW
 
@@ -35,19 +35,21 @@ tunings = st.builds(
 
 
 @pytest.fixture(scope="module")
-def backends(banks):
-    return {kind: place.ranker(window=0, count_up_to=9999).backend for kind, place in banks.items()}
+def both_stores(banks):
+    return {
+        kind: place.ranker(window=0, count_up_to=9999).services for kind, place in banks.items()
+    }
 
 
 @settings(max_examples=80)
 @given(tuning=tunings, user=st.sampled_from([None, *USERS]), query=st.sampled_from(QUERIES))
-def test_the_stores_and_the_explanation_agree_on_every_score(backends, tuning, user, query):
+def test_the_stores_and_the_explanation_agree_on_every_score(both_stores, tuning, user, query):
     results = []
-    for backend in backends.values():
-        served = Served(backend.watcher.current().manifest, Revision(tuning=tuning))
+    for services in both_stores.values():
+        served = Served(services.watcher.current().manifest, Revision(tuning=tuning))
         request = Request(query, size=40, explain=True, at=NOW.timestamp())
         results.append(
-            backend.ranking.for_user(served, Assignment(user, user, served.weights), request)
+            services.ranking.for_user(served, Assignment(user, user, served.weights), request)
         )
     embedded, engine = results
     assert (engine.total, engine.matching) == (embedded.total, embedded.matching)

@@ -10,11 +10,11 @@ from ddrerank.blend.profile import Profile
 from ddrerank.blend.taste import Taste, taste_for
 from ddrerank.config import MAX_WINDOW, Settings
 from ddrerank.errors import InputError, StoreError
-from ddrerank.query.plan import Page, Plan, Unchanged
-from ddrerank.serving.experiments import Assignment
-from ddrerank.serving.results import Hit, Result
-from ddrerank.serving.served import Served
-from ddrerank.serving.visitors import Outlook, Visitors
+from ddrerank.online.assignment import Assignment
+from ddrerank.online.results import Hit, Result
+from ddrerank.online.served import Served
+from ddrerank.online.users import UserContext, Users
+from ddrerank.query.plan import Page, Plan, ProfileVersion
 from ddrerank.stores.base import Reader
 from ddrerank.stores.deadline import deadline
 from ddrerank.text.conditions import Condition, Not, one_of_items
@@ -45,8 +45,8 @@ class Request:
 
 
 class Ranking:
-    def __init__(self, reader: Reader, visitors: Visitors, settings: Settings) -> None:
-        self._reader, self._visitors, self._settings = reader, visitors, settings
+    def __init__(self, reader: Reader, users: Users, settings: Settings) -> None:
+        self._reader, self._users, self._settings = reader, users, settings
 
     def for_user(self, served: Served, assigned: Assignment, request: Request) -> Result:
         search = _Search(served, request, assigned, self._reader, self._settings)
@@ -54,7 +54,7 @@ class Ranking:
         if user is None:
             return search.first_found(impersonal(served, weights))
         ruled_out = None
-        if cached := self._visitors.cached(served.manifest, user):
+        if cached := self._users.cached(served.manifest, user):
             # One request, which finds nothing if the cached profile is out of date.
             with suppress(StoreError):
                 outlook = cached.outlook(request.at, weights)
@@ -64,9 +64,9 @@ class Ranking:
                 ruled_out = cached.unchanged
         try:
             with deadline(self._settings.profile_timeout):
-                visitor = self._visitors.read(served.manifest, user)
+                visitor = self._users.read(served.manifest, user)
         except StoreError as error:
-            self._visitors.evict(user)
+            self._users.evict(user)
             result = search.first_found(impersonal(served, weights))
             return replace(result, reason=f"the profile could not be read: {error}")
         outlook = visitor.outlook(request.at, weights)
@@ -82,7 +82,7 @@ class Ranking:
         attention = [(cards[item], 1 / len(liked)) for item in liked]
         attention += [(cards[item], -1 / max(len(liked), len(disliked))) for item in disliked]
         taste = taste_for(interests_in(attention, served.manifest.model_signals))
-        outlook = Outlook.of(taste, _LIKENESS, served.manifest, Profile())
+        outlook = UserContext.of(taste, _LIKENESS, served.manifest, Profile())
         anyone = Assignment(None, None, _LIKENESS)
         result = _Search(served, request, anyone, self._reader, self._settings).first_found(outlook)
         return replace(result, reason="similar items are the same for everyone")
@@ -109,7 +109,7 @@ class _Search:
             language, synonyms = served.manifest.language, served.tuning.phrases
             self._query = TextQuery(request.query, language=language, synonyms=synonyms)
 
-    def first_found(self, outlook: Outlook, *, skip_exact: bool = False) -> Result:
+    def first_found(self, outlook: UserContext, *, skip_exact: bool = False) -> Result:
         """Match more and more loosely, until something is found."""
         matchings = self._query.matchings() if self._query else [Matching.EXACT]
         for matching in matchings[1:] if skip_exact and matchings[1:] else matchings:
@@ -119,7 +119,7 @@ class _Search:
         return result
 
     def run(
-        self, outlook: Outlook, matching: Matching, unchanged: Unchanged | None = None
+        self, outlook: UserContext, matching: Matching, unchanged: ProfileVersion | None = None
     ) -> Result:
         query, request = self._query, self._request
         required: list[Condition] = []
@@ -147,13 +147,13 @@ class _Search:
         reason, variant = why_not_personal(self._assigned, outlook), self._assigned.variant
         return Result(hits, page.total, page.total_is_exact, not reason, reason, found_by, variant)
 
-    def _window(self, outlook: Outlook) -> int:
+    def _window(self, outlook: UserContext) -> int:
         # The first phase cannot read vectors, so the more they weigh, the less sure it is.
         doubt = (1 + outlook.boosts.vector_weight) ** 2
         width = doubt if self._query else doubt * _WIDER_WITHOUT_QUERY
         return min(round(self._settings.window * width), MAX_WINDOW)
 
-    def _hits(self, page: Page, plan: Plan, outlook: Outlook) -> list[Hit]:
+    def _hits(self, page: Page, plan: Plan, outlook: UserContext) -> list[Hit]:
         why = {}
         if self._request.explain:
             manifest, tuning = self._served.manifest, self._served.tuning
@@ -167,11 +167,11 @@ class _Search:
         ]
 
 
-def why_not_personal(assigned: Assignment, outlook: Outlook) -> str | None:
+def why_not_personal(assigned: Assignment, outlook: UserContext) -> str | None:
     if assigned.user is None:
         return "the experiment turns it off" if assigned.asker else "no user was given"
     return None if outlook.profile.uses else "the user has no history"
 
 
-def impersonal(served: Served, weights: Mapping[str, float]) -> Outlook:
-    return Outlook.of(Taste(), weights, served.manifest, Profile())
+def impersonal(served: Served, weights: Mapping[str, float]) -> UserContext:
+    return UserContext.of(Taste(), weights, served.manifest, Profile())

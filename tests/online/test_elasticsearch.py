@@ -10,7 +10,7 @@ from tests.support.samples import small_items
 
 def test_vectors_are_unindexed_floats_scored_by_one_dot_product(folder):
     folder.build(small_items())
-    store = folder.ranker().backend.store
+    store = folder.ranker().services.store
     manifest = store.manifest().model_copy(update={"vectors": "dense_vector"})
     (item,) = store.reader.items(manifest, ["crm.party"])
 
@@ -30,6 +30,6 @@ def test_vectors_are_unindexed_floats_scored_by_one_dot_product(folder):
 def test_the_engine_is_told_apart_by_asking_it(cluster, proxy):
     hello = json.dumps({"version": {"number": "9.1.0", "build_flavor": "default"}}).encode()
     proxy.interfere = lambda seen, forward: (200, hello) if seen.path == "/" else forward()
-    assert cluster.ranker(proxy.url).backend.store.builds.vector_dialect() == "dense_vector"
+    assert cluster.ranker(proxy.url).services.store.builds.vector_dialect() == "dense_vector"
     ddrerank.build(small_items(), None, proxy.url, cluster.name, vectors="binary")
     assert cluster.ranker().similar("crm.party").hits

@@ -112,9 +112,10 @@ def test_recorded_events_expire_by_arrival(place, ranker):
     ranker.record("ana", "hr.party", at=ago(days=900))
     place.build(small_items(), small_events(), retention_days=2.5 / 86400)
     fresh = place.ranker()
-    assert [event.user for event in fresh.backend.store.journal.events()] == ["ana"]
+    assert [event.user for event in fresh.services.store.journal.events()] == ["ana"]
     assert (
-        fresh.backend.store.reader.stamp(fresh.backend.store.manifest().handle("newcomer")) is None
+        fresh.services.store.reader.stamp(fresh.services.store.manifest().user_key("newcomer"))
+        is None
     )
     assert not fresh.search("newcomer", "party").personalized
 

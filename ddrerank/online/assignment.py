@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ddrerank.blend.manifest import keyed_hash
-from ddrerank.serving.served import Served
+from ddrerank.online.served import Served
 
 CONTROL, VARIANT = "control", "variant"
 

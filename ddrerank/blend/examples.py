@@ -17,13 +17,13 @@ from ddrerank.types import Floats, Ints, Json, Mask
 
 DEPTH = 10
 
-# The columns of `Case.features` before the signals. A field's column is the share of the query
+# The columns of `Example.features` before the signals. A field's column is the share of the query
 # that it matched; the last holds the points that no boost changes.
 TEXT_COLUMNS = (*DEFAULT_BOOSTS, "other")
 
 
 @dataclass(frozen=True)
-class Case:
+class Example:
     """The likeliest matches and a sample of the rest, in the order that breaks ties."""
 
     user: str
@@ -36,7 +36,7 @@ class Case:
     represents: Floats  # How many matches each candidate stands for.
 
     @classmethod
-    def read(cls, stored: Json) -> "Case":
+    def read(cls, stored: Json) -> "Example":
         features = np.frombuffer(b64decode(stored["features"]), "<f2")
         arrays: Json = {
             "features": features.reshape(len(stored["represents"]), -1),
@@ -49,10 +49,10 @@ class Case:
         return vars(self) | {"features": features, "represents": self.represents.round(2).tolist()}
 
 
-class Cases:
+class Examples:
     """Many cases, stacked."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, cases: Sequence[Example]) -> None:
         self.cases = cases
         self.sizes = np.array([len(case.represents) for case in cases])
         self.starts = np.cumsum(self.sizes) - self.sizes

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ddrerank.blend.interests import RECENT_ITEMS, Use, recent_interests
-from ddrerank.blend.items import Card, ItemRecord, ItemTable, encoded, quantised
+from ddrerank.blend.items import ItemFeatures, ItemRecord, ItemTable, encoded, quantised
 from ddrerank.blend.profile import KEPT_ITEMS, Profile, worth, worth_keeping
 from ddrerank.blend.signals import STATISTICS, Form, Signal
 from ddrerank.data.log import Dataset, Log
@@ -20,7 +20,7 @@ _PICKS_PER_USER = 50
 _CACHED_CARDS = 50_000
 
 
-class Knowledge:
+class TrainedModels:
     """`models` and `learned` are keyed by signal."""
 
     def __init__(
@@ -105,9 +105,9 @@ class Knowledge:
         }
         return worth_keeping(uses.values()), {use.item: row for row, use in uses.items()}
 
-    def _card(self, row: int) -> Card:
+    def _card(self, row: int) -> ItemFeatures:
         neighbours = {name: near for name, rows in self._neighbours.items() if (near := rows[row])}
-        return Card(*self._indexed.traits(row), neighbours, encoded(self.vectors[row]))
+        return ItemFeatures(*self._indexed.traits(row), neighbours, encoded(self.vectors[row]))
 
 
 class _Rows:

@@ -11,14 +11,14 @@ from ddrerank.blend.formula import Boosts
 from ddrerank.blend.taste import Taste
 from ddrerank.config import Settings
 from ddrerank.errors import InputError, StoreError
+from ddrerank.online.assignment import Assignment, assign
+from ddrerank.online.ranking import impersonal, why_not_personal
+from ddrerank.online.results import HostBody
+from ddrerank.online.served import Served, Watcher
+from ddrerank.online.shown_lists import ShownLists
+from ddrerank.online.users import Users
 from ddrerank.query import host
 from ddrerank.query.plan import Plan
-from ddrerank.serving.experiments import Assignment, assign
-from ddrerank.serving.ranking import impersonal, why_not_personal
-from ddrerank.serving.results import HostBody
-from ddrerank.serving.served import Served, Watcher
-from ddrerank.serving.shown_lists import ShownLists
-from ddrerank.serving.visitors import Visitors
 from ddrerank.stores.base import Reader
 from ddrerank.stores.deadline import deadline
 
@@ -39,11 +39,11 @@ class Hosting:
         self,
         reader: Reader,
         watcher: Watcher,
-        visitors: Visitors,
+        users: Users,
         shown: ShownLists,
         settings: Settings,
     ) -> None:
-        self._reader, self._watcher, self._visitors = reader, watcher, visitors
+        self._reader, self._watcher, self._users = reader, watcher, users
         self._shown, self._settings = shown, settings
         self._popular: WeakKeyDictionary[Served, dict[object, dict[str, float]]] = (
             WeakKeyDictionary()
@@ -72,7 +72,7 @@ class Hosting:
         if assigned.user is None:
             outlook = impersonal(served, assigned.weights)
         else:
-            visitor = self._visitors.current(served.manifest, assigned.user)
+            visitor = self._users.current(served.manifest, assigned.user)
             outlook = visitor.outlook(request.at, assigned.weights)
         boosts, strength = outlook.boosts, self._settings.host_strength
         build = served.manifest.build if served.is_attached(request.id_field) else None

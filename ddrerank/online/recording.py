@@ -11,7 +11,7 @@ from ddrerank.blend.manifest import Manifest, keyed_hash
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_EVENTS_PER_CALL, MAX_QUERY_CHARACTERS, checked_id, checked_text
 from ddrerank.names import plain_name
-from ddrerank.serving.clock import seconds
+from ddrerank.online.clock import seconds
 from ddrerank.stores.base import Recorded, Store
 
 
@@ -37,7 +37,7 @@ def record(store: Store, manifest: Manifest, events: Sequence[Event]) -> set[str
 
     def handle_if_use(event: Recorded) -> str | None:
         is_use = action_weight(event.action, manifest.action_weights) > 0
-        return manifest.handle(event.user) if is_use else None
+        return manifest.user_key(event.user) if is_use else None
 
     store.journal.append(recorded, handle_if_use)
     return {event.user for event in recorded}
@@ -45,8 +45,8 @@ def record(store: Store, manifest: Manifest, events: Sequence[Event]) -> set[str
 
 def erase(store: Store, manifest: Manifest, user: str) -> None:
     # The erasure is written first, so readers and builds honour it even if the rest is cut short.
-    store.journal.erase(user, manifest.handle(user), time.time())
-    store.builds.drop_users([manifest.handle(user)])
+    store.journal.erase(user, manifest.user_key(user), time.time())
+    store.builds.drop_users([manifest.user_key(user)])
 
 
 def random_key() -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ddrerank.blend.fit import MIN_CASES
+from ddrerank.blend.fit import MIN_EXAMPLES
 from ddrerank.data.catalog import Catalog
 from ddrerank.data.log import Dataset, Log, turns
 from ddrerank.text.words import words
@@ -19,7 +19,7 @@ _HELD_OUT_SHARE = 0.5
 _RECOMMENDATIONS, _ITEMS_SCORED = (100, 500), 20_000_000
 
 
-class PastSearch(NamedTuple):
+class LoggedQuery(NamedTuple):
     at: float
     user: int  # -1 for someone whom the log lacks.
     query: str
@@ -27,7 +27,7 @@ class PastSearch(NamedTuple):
     held_out: bool = False
 
 
-def past_searches(data: Dataset, seed: int) -> list[PastSearch]:
+def logged_queries(data: Dataset, seed: int) -> list[LoggedQuery]:
     """A sample of the latest searches, in time order. With few queries, items' names stand in."""
     log, rng = data.log, np.random.default_rng(seed)
     # Thinned first, so that one busy account does not even decide what counts as recent.
@@ -36,13 +36,13 @@ def past_searches(data: Dataset, seed: int) -> list[PastSearch]:
     recent = fair[int(len(fair) * (1 - _REPLAYED_SHARE)) :]
     # The models that the replay uses must have some past to learn from.
     recent = recent[log.time[recent] > log.time[:1]] if len(log) else recent
-    has_queries = int((log.query[recent] >= 0).sum()) >= MIN_CASES
+    has_queries = int((log.query[recent] >= 0).sum()) >= MIN_EXAMPLES
     events = rng.permutation(recent[log.query[recent] >= 0] if has_queries else recent)
     events = events[turns(log.user[events]) < _fair_share(log.user[events])][:_MAX_SEARCHES]
     events, queries = queries_for(log, events, data.catalog, rng, has_queries)
     held_out = (rng.random(len(events)) < _HELD_OUT_SHARE).tolist()
     times, users, items = (each[events].tolist() for each in (log.time, log.user, log.item))
-    searches = list(map(PastSearch, times, users, queries, items, held_out))
+    searches = list(map(LoggedQuery, times, users, queries, items, held_out))
     unasked = [search._replace(query="") for search in searches if not search.held_out]
     count = np.clip(_ITEMS_SCORED // len(data.catalog), *_RECOMMENDATIONS)
     return sorted(unasked[:count] + [search for search in searches if search.query])
