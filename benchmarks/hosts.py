@@ -13,7 +13,7 @@ import ddrerank
 from benchmarks.rivals import Catalog, boosted, matching, recipe_weights
 from benchmarks.workload import arguments, read_log, scratch_name, show
 from ddrerank.admin.inspection import Inspection
-from ddrerank.online.ranking import Request
+from ddrerank.online.search import Request
 
 
 def host_query(query, at):

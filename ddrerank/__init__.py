@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ddrerank.evaluation.evaluate import evaluate
     from ddrerank.pipeline.build import build
     from ddrerank.pipeline.item_changes import change_items
+    from ddrerank.pipeline.migration import migrate
 
 __all__ = [
     "AsyncRanker",
@@ -41,6 +42,7 @@ __all__ = [
     "build",
     "change_items",
     "evaluate",
+    "migrate",
     "personalized_search",
 ]
 
@@ -51,6 +53,7 @@ _ON_DEMAND = {
     "change_items": "ddrerank.pipeline.item_changes",
     "evaluate": "ddrerank.evaluation.evaluate",
     "build": "ddrerank.pipeline.build",
+    "migrate": "ddrerank.pipeline.migration",
 }
 
 

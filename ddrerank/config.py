@@ -114,6 +114,7 @@ class Settings(BaseSettings):
     events: EventSource = EventSource()
     action_weights: dict[str, Annotated[float, Field(ge=0, le=1_000)]] = {}
     language: str | None = None
+    semantic: bool | None = None  # Unset, a backend does as the served build did.
     models: list[str] = []
     model: dict[str, dict[str, Any]] = {}
     seed: int = Field(0, ge=0, lt=2**31)

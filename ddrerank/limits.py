@@ -5,8 +5,8 @@ from numbers import Integral
 
 from ddrerank.errors import InputError
 
-MAX_QUERY_CHARACTERS = 500
-MAX_QUERY_WORDS = 64
+MAX_QUERY_CHARACTERS = 2_000
+MAX_REQUIRED_WORDS = 64  # With match="all", each takes a clause.
 MAX_PAGE_SIZE = 1_000
 MAX_OFFSET = 9_000  # With a full page, the engines' default result window.
 MAX_ID_BYTES = 512  # The engines' limit on a document id.

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 from ddrerank import limits
 from ddrerank.admin.experiments import Experiments
@@ -16,14 +17,17 @@ from ddrerank.limits import checked_count, checked_id, checked_ids, checked_text
 from ddrerank.online import recording
 from ddrerank.online.assignment import assign
 from ddrerank.online.clock import seconds
+from ddrerank.online.erasure import erase
 from ddrerank.online.hosting import HostRequest
-from ddrerank.online.ranking import Request
 from ddrerank.online.recording import Event
 from ddrerank.online.results import HostBody, Result
+from ddrerank.online.search import Request
 from ddrerank.online.served import Served
 from ddrerank.online.services import Services
 from ddrerank.stores import open_store
 from ddrerank.text.filters import Filters
+
+Match = Literal["any", "all"]
 
 
 class Ranker:
@@ -48,10 +52,18 @@ class Ranker:
         filters: Filters | None = None,
         explain: bool = False,
         at: datetime | None = None,
+        *,
+        match: Match = "any",
     ) -> Result:
-        """The items that match every word of the query, in this user's order."""
+        """The items that the query may mean, in this user's order.
+
+        With `match="all"`, an item must have every word of the query in some form.
+        """
         text = checked_text("query", query, limits.MAX_QUERY_CHARACTERS)
-        return self._for_user(user, _request(text, size, offset, filters, (), explain, at))
+        if match not in get_args(Match):
+            raise InputError(f"match must be 'any' or 'all', not {match!r}.")
+        request = _request(text, size, offset, filters, (), explain, at)
+        return self._for_user(user, replace(request, match_all=match == "all"))
 
     def recommend(
         self,
@@ -132,7 +144,8 @@ class Ranker:
         """Erase the user's history, for good. Their later events start a new one."""
         user = checked_id("user", user)
         self.services.shown.flush()
-        recording.erase(self.services.store, self.services.watcher.refresh().manifest, user)
+        erase(self.services.store, self.services.watcher.refresh().manifest, user)
+        self.services.watcher.refresh()
         self.services.users.evict(user)
 
     @cached_property

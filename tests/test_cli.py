@@ -36,7 +36,7 @@ def test_the_commands_of_a_ranker(files):
     assert "19 items, 10 exported" in built.stdout
     found = printed("search", "ana", "party", "--filter", "groups=hr", "--filter", "name!=party")
     assert [hit["id"] for hit in found["hits"]] == ["hr.party_address"]
-    assert "= text 350 x " in command("search", "ana", "party", "--explain").stdout
+    assert "= text 1.75e+04 x " in command("search", "ana", "party", "--explain").stdout
     assert printed("recommend", "ana", "--exclude", "crm.party")["hits"][0]["id"] == "crm.account"
     assert printed("similar", "hr", "--disliked", "crm", "--size", "30")["total"] == 17
     assert printed("items", "--remove", "007")["removed"] == 1

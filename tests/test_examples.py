@@ -1,7 +1,9 @@
 """The programs and settings that the documentation shows."""
 
+import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -12,7 +14,7 @@ import pytest
 from ddrerank.config import Settings, load_settings
 from ddrerank.models import MODELS, blended_models
 from tests.support.place import Place, command
-from tests.support.samples import small_items
+from tests.support.samples import bank_frames, small_items
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -66,3 +68,29 @@ def test_the_nightly_job():
     Path("ddrerank.toml").write_text('[items]\npath = "items.csv"')
     python(ROOT / "jobs/nightly.py")
     assert command("status").returncode == 0
+
+
+def test_a_signal_is_added_by_one_file_and_nothing_else(place, tmp_path):
+    place.build(*(frame[:900] for frame in bank_frames()))
+    for folder in ("ddrerank", "index_templates"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (source,) = blocks("python", [ROOT / "docs/architecture.md"])
+    (tmp_path / "ddrerank/signals/house_style.py").write_text(source)
+
+    def run(*arguments):  # The working directory comes first in the path, so the copy is run.
+        done = place.run(*arguments, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    assert run("weights", "fit")["named_type"] > 0  # On examples that were stored without it.
+    small_items().drop(columns="groups").to_csv("items.csv", index=False)
+    run("build", "--items", "items.csv", "--force")
+    hits = run("search", "ana", "crm view", "--explain")["hits"]
+    assert [h["score"] for h in hits] == pytest.approx(
+        [h["explanation"]["score"] for h in hits], rel=1e-3
+    )
+    for hit in hits:
+        signals, item = hit["explanation"]["signals"], hit["source"]
+        assert signals["named_type"]["value"] == (item["type"] == "view")
+        assert signals["documented"]["value"] == bool(item["description"])
+    assert len(hits) == 6

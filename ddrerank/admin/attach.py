@@ -12,12 +12,10 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import InputError
 from ddrerank.online.served import ATTACHMENTS_DOCUMENT
 from ddrerank.query.host import ATTACHED, stamped
-from ddrerank.query.vectors import DIALECTS
 from ddrerank.stores import open_store
 from ddrerank.stores.base import Store, changed
 from ddrerank.stores.engine import cluster_of
-from ddrerank.stores.engine.indices import template
-from ddrerank.stores.engine.item_documents import signal_fields
+from ddrerank.stores.engine.item_documents import signal_fields, signal_mappings
 from ddrerank.stores.engine.transport import JOB_SECONDS
 from ddrerank.types import Json
 
@@ -75,7 +73,7 @@ class _Host:
             ATTACHED not in b["mappings"].get("properties", {}) for b in self._mappings.values()
         )
         if not self._dry_run:
-            self._request("PUT", f"/{self._path}/_mapping", _mapping(), timeout=JOB_SECONDS)
+            self._request("PUT", f"/{self._path}/_mapping", _mapping(manifest), timeout=JOB_SECONDS)
         self._indices.refresh(self._path)
         counts = Counter(up_to_date=self._count(stamped(manifest.build)))
         for concrete in self._mappings:
@@ -83,7 +81,9 @@ class _Host:
             while batch := dict(itertools.islice(pending, _DOCUMENTS_PER_REQUEST)):
                 counts += self._attach_batch(concrete, batch, manifest)
         self._register({"id_field": id_field, "build": manifest.build})
-        return Attached(self._index, self._dry_run, _mapping() if unmapped else None, **counts)
+        return Attached(
+            self._index, self._dry_run, _mapping(manifest) if unmapped else None, **counts
+        )
 
     def detach(self) -> Attached:
         self._register(None)
@@ -153,11 +153,9 @@ class _Host:
             )
 
 
-def _mapping() -> Json:
+def _mapping(manifest: Manifest) -> Json:
     # Always bytes: a dense_vector's size is fixed for good, and a later build's may differ.
-    own = template("items")["mappings"]["properties"]
-    fields = {name: own[name] for name in ("keys", "statistics")} | {"build": {"type": "keyword"}}
-    fields["vector"] = DIALECTS["binary"].mapping(0)
+    fields = signal_mappings(manifest, "binary") | {"build": {"type": "keyword"}}
     return {"properties": {ATTACHED: {"dynamic": False, "properties": fields}}}
 
 

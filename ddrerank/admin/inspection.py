@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from ddrerank.blend.explanation import Explanation
-from ddrerank.blend.interests import Use
-from ddrerank.blend.tuning import Revision, Tuning
+from ddrerank.blend.tuning import Tuning
+from ddrerank.features.users import Use
 from ddrerank.limits import MAX_OFFSET, MAX_PAGE_SIZE
 from ddrerank.online.assignment import Assignment
-from ddrerank.online.ranking import Request
 from ddrerank.online.results import Hit, Result
-from ddrerank.online.served import Served
+from ddrerank.online.search import Request
 from ddrerank.online.services import Services
 from ddrerank.types import DAY
 
@@ -63,13 +62,14 @@ class Inspection:
         self._services, served = services, services.watcher.current()
         if tuning is not None:
             tuning.check(served.manifest, accepted=served.tuning)
-            served = Served(served.manifest, Revision(tuning=tuning))
+            served = served.under(tuning)
         self._served = served
-        self._unruled = Served(served.manifest, Revision(tuning=served.tuning.but(rules=[])))
+        self._unruled = served.under(served.tuning.but(rules=[]))
 
     def text_order(self, request: Request) -> Result:
         """With no signal and no house rule."""
-        return self._services.ranking.for_user(self._unruled, Assignment(None, None, {}), request)
+        unweighted = Assignment(None, None, dict.fromkeys(self._served.weights, 0))
+        return self._services.ranking.for_user(self._unruled, unweighted, request)
 
     def trial(self, user: str | None, query: str) -> Trial:
         plain = self.text_order(Request(query, TEXT_DEPTH)).hits
@@ -80,7 +80,7 @@ class Inspection:
     def whereabouts(self, user: str | None, query: str, item: str) -> Placed | None:
         """Where one item ranks, or None if the query does not match it."""
         alone = self._personal(user, Request(query, filters={"item_id": item}, explain=True))
-        if not alone.hits or alone.matching != self._personal(user, Request(query, 0)).matching:
+        if not alone.hits:
             return None
         ranks: list[int | None] = [None, None]
         for side, search in enumerate((lambda r: self._personal(user, r), self.text_order)):
@@ -96,10 +96,10 @@ class Inspection:
         uses = self._uses(user)
         times: dict[str, float] = defaultdict(float)
         for use in uses:
-            times[use.home] += use.times
-        homes = sorted(filter(None, times), key=lambda home: -times[home])[:_SCHEMAS_SHOWN]
+            times[use.parent] += use.times
+        parents = sorted(filter(None, times), key=lambda parent: -times[parent])[:_SCHEMAS_SHOWN]
         recommended = self._placed(user, self._personal(user, Request(explain=True)).hits, {})
-        schemas = {home: times[home] / sum(times.values()) for home in homes}
+        schemas = {parent: times[parent] / sum(times.values()) for parent in parents}
         return Person(uses[:_HISTORY_SHOWN], schemas, recommended)
 
     def _personal(self, user: str | None, request: Request) -> Result:
@@ -109,8 +109,8 @@ class Inspection:
     def _uses(self, user: str | None) -> list[Use]:
         if user is None:
             return []
-        visitor = self._services.users.current(self._served.manifest, user)
-        return visitor.outlook(None, self._served.weights).profile.uses
+        state = self._services.users.current(self._served.manifest, user)
+        return state.context(self._served, None, self._served.weights).profile.uses
 
     def _placed(
         self, user: str | None, hits: list[Hit], text_ranks: Mapping[str, int]
@@ -141,7 +141,7 @@ class Inspection:
 
 def _opened(use: Use, now: float) -> str:
     """
-    >>> _opened(Use("CRM.Party", "CRM", 0, 14, 5 * DAY), now=8 * DAY)
+    >>> _opened(Use("CRM.Party", "CRM", 14, 5 * DAY), now=8 * DAY)
     'opened it 14 times, last on Tuesday'
     """
     days, last = int(now // DAY - use.last // DAY), datetime.fromtimestamp(use.last, UTC)

@@ -46,6 +46,6 @@ def jobs(store: Store) -> list[Job]:
 
 def last_success(store: Store) -> float | None:
     """When the last job that published began. A rollback does not change this."""
-    if store.builds.served() is None:
+    if store.served() is None:
         return None
     return next((job.started for job in jobs(store) if job.state == "published"), None)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ddrerank.actions import action_weight
-from ddrerank.blend.interests import SESSION_GAP
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Experiment
+from ddrerank.features.users import SESSION_GAP
 from ddrerank.intervals import Interval, resampled_ratios
 from ddrerank.online.assignment import CONTROL, VARIANT
 from ddrerank.stores.base import Recorded

@@ -12,6 +12,7 @@ from ddrerank.config import validated
 from ddrerank.errors import ConflictError, InputError
 from ddrerank.online.served import Served
 from ddrerank.online.services import Services
+from ddrerank.stores.base import stored_revision
 from ddrerank.types import Json
 
 
@@ -46,7 +47,7 @@ class Tuner:
 
     def current(self) -> Revision:
         self._watcher.current()
-        return Revision(**self._documents.get(TUNING_DOCUMENT)[0] or {})
+        return stored_revision(self._documents)
 
     def set(
         self,

@@ -3,14 +3,14 @@
 import itertools
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ddrerank.blend.examples import Examples, reciprocal_ranks
 from ddrerank.blend.fit import MIN_EXAMPLES, fit_weights
-from ddrerank.blend.formula import Boosts
+from ddrerank.blend.formula import Boosts, RuleEffects
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.taste import Taste
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_PAGE_SIZE
@@ -18,7 +18,7 @@ from ddrerank.online.services import Services
 from ddrerank.query.plan import Plan
 from ddrerank.stores.base import Reader, stored_examples
 from ddrerank.text.conditions import one_of_items
-from ddrerank.types import Floats
+from ddrerank.types import Floats, Mask
 
 _WORST_SHOWN = 5
 
@@ -42,6 +42,7 @@ class Comparison:
     better: int = 0
     worse: int = 0
     worst: tuple[Moved, ...] = ()
+    made_up_queries: bool = False
 
 
 class WhatIf:
@@ -61,29 +62,27 @@ class WhatIf:
         old, new = reciprocal_ranks(before), reciprocal_ranks(after)
         worst: dict[tuple[str, ...], Moved] = {}
         for n in np.argsort(new - old, kind="stable")[: int((new < old).sum())]:
-            case = loaded.held_out.cases[n]
-            search = (case.user, case.query, case.items[case.target])
+            example = loaded.held_out.examples[n]
+            search = (example.user, example.query, example.items[example.target])
             # A user may have been erased since the searches were loaded.
-            if self._services.users.current(served.manifest, case.user).built.uses:
+            if self._services.users.current(served.manifest, example.user).built.uses:
                 worst.setdefault(search, Moved(*search, round(before[n]), round(after[n])))
             if len(worst) == _WORST_SHOWN:
                 break
         counts = int((new > old).sum()), int((new < old).sum())
-        return Comparison(
-            len(old), float(old.mean()), float(new.mean()), *counts, tuple(worst.values())
-        )
+        means, made_up = (float(old.mean()), float(new.mean())), served.manifest.made_up_queries
+        return Comparison(len(old), *means, *counts, tuple(worst.values()), made_up)
 
     def fit(self, tuning: Tuning | None = None) -> dict[str, float]:
-        """Propose weights for these field boosts, or the served ones. Nothing is changed."""
+        """Propose weights for these boosts and rules, or the served ones. Nothing is changed."""
         served = self._services.watcher.current()
-        training = self._load(served.manifest).training
-        if len(training) < MIN_EXAMPLES:
+        loaded, tuning = self._load(served.manifest), tuning or served.tuning
+        if (training := loaded.training) is None or len(training.examples) < MIN_EXAMPLES:
             raise InputError(
                 "The served build has too few past searches to fit on. Build again later."
             )
-        return fit_weights(
-            Examples(training), served.manifest, (tuning or served.tuning).field_boosts
-        )
+        rules = loaded.rule_effects(training, tuning)
+        return fit_weights(training, served.manifest, tuning.field_boosts, rules)
 
     def _load(self, manifest: Manifest) -> "_Loaded":
         with self._lock:
@@ -95,24 +94,25 @@ class WhatIf:
 class _Loaded:
     def __init__(self, reader: Reader, manifest: Manifest) -> None:
         self.manifest, self._reader = manifest, reader
-        cases = stored_examples(reader, manifest)
-        self.training = [case for case in cases if not case.held_out]
-        held_out = [case for case in cases if case.held_out]
-        self.held_out = Examples(held_out) if held_out else None
-        self._covered: dict[str, np.ndarray] = {}
+        stored = stored_examples(reader, manifest)
+        parts = ([each for each in stored if each.held_out == part] for part in (False, True))
+        self.training, self.held_out = (Examples(p, manifest.signals) if p else None for p in parts)
+        self._masks: dict[tuple[Examples, str], Mask] = {}
 
-    def ranks(self, cases: Examples, tuning: Tuning) -> Floats:
-        rules = [(self._having(cases, tag), factor) for tag, factor in tuning.rule_factors.items()]
-        return cases.ranks(tuning.weights(self.manifest), tuning.field_boosts, rules)
+    def ranks(self, examples: Examples, tuning: Tuning) -> Floats:
+        rules = self.rule_effects(examples, tuning)
+        return examples.ranks(tuning.weights(self.manifest), tuning.field_boosts, rules)
 
-    def _having(self, cases: Examples, tag: str) -> np.ndarray:
+    def rule_effects(self, examples: Examples, tuning: Tuning) -> RuleEffects:
+        return examples.rule_effects(tuning.rule_factors, partial(self._having, examples))
+
+    def _having(self, examples: Examples, tag: str) -> Mask:
         """Which candidates have the tag."""
-        if tag not in self._covered:
-            candidates = [item for case in cases.cases for item in case.items]
-            distinct, found = iter(set(candidates)), set()
-            no_boosts = Boosts.of(Taste(), {}, self.manifest)
+        if (examples, tag) not in self._masks:
+            distinct, found = iter(set(examples.items)), set()
+            no_boosts = Boosts.of({}, {}, self.manifest.dimensions)
             while batch := list(itertools.islice(distinct, MAX_PAGE_SIZE)):
                 plan = Plan([tag, one_of_items(batch)], no_boosts, size=len(batch))
                 found.update(self._reader.search(self.manifest, plan).ids)
-            self._covered[tag] = np.array([item in found for item in candidates])
-        return self._covered[tag]
+            self._masks[examples, tag] = np.array([item in found for item in examples.items])
+        return self._masks[examples, tag]

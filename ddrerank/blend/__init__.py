@@ -1,1 +1,1 @@
-"""The score: what is known of a user, the signals that follow from it, and their weights."""
+"""The score: the formula over text and signals, its weights, and their fit."""

@@ -1,25 +1,25 @@
-"""Past searches, each frozen with its candidates' features as they stood before it.
+"""Training examples: logged searches, each with its candidates' features as they stood before it.
 
 Any weights can be scored on them with one matrix product, which is what the fit, the check on a
-new build and the console's sliders do.
+new build and the console's sliders do. Features are kept by name, so a new one changes no format.
 """
 
 import math
 from base64 import b64decode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ddrerank.blend.formula import log_scores
-from ddrerank.text.query import DEFAULT_BOOSTS
+from ddrerank.blend.formula import NO_RULES, RuleEffects, log_scores
+from ddrerank.matching.text_score import coefficients_of
 from ddrerank.types import Floats, Ints, Json, Mask
 
 DEPTH = 10
 
-# The columns of `Example.features` before the signals. A field's column is the share of the query
-# that it matched; the last holds the points that no boost changes.
-TEXT_COLUMNS = (*DEFAULT_BOOSTS, "other")
+# How each group of features is stored. The text's have a wider range.
+_PRECISION = {"text": "<f4", "signals": "<f2"}
 
 
 @dataclass(frozen=True)
@@ -27,68 +27,87 @@ class Example:
     """The likeliest matches and a sample of the rest, in the order that breaks ties."""
 
     user: str
-    query: str  # Empty when the case stands for a recommendation.
+    query: str  # Empty when the example stands for a recommendation.
     at: float
     held_out: bool
     items: list[str]
-    target: int
-    features: Floats
+    target: int  # The position of the item that was opened.
+    text: dict[str, Floats]
+    signals: dict[str, Floats]
     represents: Floats  # How many matches each candidate stands for.
 
     @classmethod
     def read(cls, stored: Json) -> "Example":
-        features = np.frombuffer(b64decode(stored["features"]), "<f2")
-        arrays: Json = {
-            "features": features.reshape(len(stored["represents"]), -1),
-            "represents": np.array(stored["represents"]),
-        }
+        arrays: Json = {"represents": np.array(stored["represents"])}
+        for group, precision in _PRECISION.items():
+            columns = stored[group].items()
+            arrays[group] = {name: np.frombuffer(b64decode(x), precision) for name, x in columns}
         return cls(**(stored | arrays))
 
     def stored(self) -> Json:
-        features = b64encode(self.features.astype("<f2").tobytes()).decode()
-        return vars(self) | {"features": features, "represents": self.represents.round(2).tolist()}
+        stored = vars(self) | {"represents": self.represents.round(2).tolist()}
+        for group, precision in _PRECISION.items():
+            stored[group] = {
+                name: b64encode(column.astype(precision).tobytes()).decode()
+                for name, column in stored[group].items()
+                if column.any()
+            }
+        return stored
 
 
 class Examples:
-    """Many cases, stacked."""
+    """Many examples, stacked. `signals` are the names of the weights that will be scored."""
 
-    def __init__(self, cases: Sequence[Example]) -> None:
-        self.cases = cases
-        self.sizes = np.array([len(case.represents) for case in cases])
+    def __init__(self, examples: Sequence[Example], signals: Iterable[str]) -> None:
+        self.examples = examples
+        self.sizes = np.array([len(each.items) for each in examples])
         self.starts = np.cumsum(self.sizes) - self.sizes
-        self.targets = self.starts + [case.target for case in cases]
-        features = np.vstack([case.features for case in cases], dtype=np.float32)
-        self.signals = np.ascontiguousarray(features[:, len(TEXT_COLUMNS) :])
-        self.represents = np.concatenate([case.represents for case in cases])
-        self._text = np.ascontiguousarray(features[:, : len(TEXT_COLUMNS)])
+        self.targets = self.starts + [each.target for each in examples]
+        self.represents = np.concatenate([each.represents for each in examples])
+        self._signal_names = list(signals)
+        self._text_names = sorted({name for each in examples for name in each.text})
+        self.signals = self._stacked([each.signals for each in examples], self._signal_names)
+        self._text = self._stacked([each.text for each in examples], self._text_names)
 
-    def text_points(self, boosts: Mapping[str, float]) -> Floats:
-        return self._text @ text_coefficients(boosts)
+    @cached_property
+    def items(self) -> list[str]:
+        """The id of every candidate."""
+        return [item for each in self.examples for item in each.items]
+
+    def text_logs(self, boosts: Mapping[str, float]) -> Floats:
+        coefficients = coefficients_of(boosts)
+        factors = np.array([coefficients.get(name, 1) for name in self._text_names], np.float32)
+        return np.asarray(np.einsum("ij,j->i", self._text, factors))
+
+    def rule_effects(self, rules: Mapping[str, float], have: Callable[[str], Mask]) -> RuleEffects:
+        """`have` says which candidates have a tag."""
+        logs = [np.float32(math.log(factor)) * have(tag) for tag, factor in rules.items()]
+        return RuleEffects(sum(logs, 0.0), sum((np.minimum(each, 0) for each in logs), 0.0))
 
     def ranks(
         self,
         weights: Mapping[str, float],
-        boosts: Mapping[str, float] = DEFAULT_BOOSTS,
-        rules: Sequence[tuple[Mask, float]] = (),
+        boosts: Mapping[str, float],
+        rules: RuleEffects = NO_RULES,
     ) -> Floats:
-        """Where each case's target lands. A rule is a mask of candidates, and its factor."""
-        multipliers, sinking = np.zeros((2, len(self.represents)), np.float32)
-        for covered, factor in rules:
-            logs = math.log(factor) * covered
-            multipliers += logs
-            sinking += np.minimum(logs, 0)
-        exponents = np.einsum("ij,j->i", self.signals, np.fromiter(weights.values(), np.float32))
-        scores = log_scores(self.text_points(boosts), exponents, multipliers, sinking)
+        """Where each example's target lands."""
+        factors = np.array([weights.get(name, 0) for name in self._signal_names], np.float32)
+        exponents = np.einsum("ij,j->i", self.signals, factors)
+        scores = log_scores(self.text_logs(boosts), exponents, rules)
         target, earlier = self._each(scores[self.targets]), self._each(self.targets)
         ahead = (scores > target) | ((scores == target) & (np.arange(len(scores)) < earlier))
         return 1 + np.add.reduceat(ahead * self.represents, self.starts)
 
-    def _each(self, per_case: Floats | Ints) -> Floats:
-        return np.repeat(per_case, self.sizes).astype(per_case.dtype)
+    def _stacked(self, features: Sequence[Mapping[str, Floats]], names: Sequence[str]) -> Floats:
+        matrix = np.zeros((len(self.represents), len(names)), np.float32)
+        for start, size, columns in zip(self.starts, self.sizes, features, strict=True):
+            for number, name in enumerate(names):
+                if name in columns:
+                    matrix[start : start + size, number] = columns[name]
+        return matrix
 
-
-def text_coefficients(boosts: Mapping[str, float]) -> Floats:
-    return np.array([*(math.log(boosts[name]) for name in DEFAULT_BOOSTS), 1], np.float32)
+    def _each(self, per_example: Floats | Ints) -> Floats:
+        return np.repeat(per_example, self.sizes).astype(per_example.dtype)
 
 
 def reciprocal_ranks(ranks: Floats) -> Floats:

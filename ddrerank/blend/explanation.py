@@ -1,18 +1,20 @@
 """Split a hit's score into its text, signals and rules. No other item is ever named."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ddrerank.blend.formula import log_scores, rule_effects, signal_values
-from ddrerank.blend.items import ItemRecord, ItemTable
+from ddrerank.blend.formula import RuleEffects, log_scores, signal_columns
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.taste import Taste
 from ddrerank.blend.tuning import Tuning, rule_tag
-from ddrerank.text.query import Points
+from ddrerank.features.items import ItemRecord, ItemTable
+from ddrerank.matching.text_score import TextScore
+from ddrerank.signals.base import Values
+from ddrerank.text.index import Selection
+
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Explanation:
 
     score: float
     text_score: float
-    text: dict[str, float]  # The factors of `text_score`, by field.
+    text: dict[str, float]  # The factors of `text_score`, by field or bonus.
     signals: dict[str, Share]
     rules: dict[str, float]
     synonyms: dict[str, list[str]]
@@ -38,8 +40,8 @@ class Explanation:
 
 def explain(
     records: Sequence[ItemRecord],
-    points: Sequence[Points],
-    taste: Taste,
+    text: TextScore,
+    values: Mapping[str, Values],
     weights: Mapping[str, float],
     tuning: Tuning,
     manifest: Manifest,
@@ -48,27 +50,32 @@ def explain(
     """By item id. Computed afresh from the stored items, not derived from the engine's score."""
     if not records:
         return {}
-    items, rows = ItemTable.of(records), np.arange(len(records))
-    by_field: dict[str, list[Points]] = defaultdict(list)
-    for each in points:
-        by_field[each.source].append(each)
-    earned = {name: items.tags.earned(group, rows) for name, group in by_field.items()}
-    text = sum(earned.values(), np.zeros(len(rows)))
-    values = signal_values(taste, items, rows, manifest).astype(float)
-    parts = values * [weights.get(name, 0) for name in manifest.signals]
-    rules, sinking = rule_effects(tuning.rule_factors, items, rows)
-    total = log_scores(text, parts.sum(axis=1), rules, sinking)
+    items, rows = ItemTable.of(records, manifest.numbers), np.arange(len(records))
+    selection, zeros = Selection(items.tags), np.zeros(len(rows))
+    features = text.features(selection, items.cosines(rows, text.vector))
+    earned = {name: text.coefficients.get(name, 1) * each for name, each in features.items()}
+    text_logs = sum(earned.values(), zeros)
+    columns = dict.fromkeys(manifest.signals, zeros) | signal_columns(values, items, rows)
+    exponents = sum((weights.get(name, 0) * each for name, each in columns.items()), zeros)
+    rules = RuleEffects.of(tuning.rule_factors, selection)
+    total = log_scores(text_logs, exponents, rules)
     # What the bound or damping took away is taken from every signal alike.
-    kept = np.divide(total - text - rules, parts.sum(axis=1), where=parts.any(axis=1), out=0 * text)
+    signal_logs = total - text_logs - rules.multipliers
+    kept = np.divide(signal_logs, exponents, where=np.abs(exponents) > _ROUNDING, out=zeros + 1)
+
+    def share(name: str, row: int) -> Share:
+        value, weight = float(columns[name][row]), weights.get(name, 0)
+        return Share(value, weight, math.exp(value * weight * kept[row]))
 
     def explanation(row: int) -> Explanation:
-        tags = set(records[row].tags.split(" "))
-        shares = zip(manifest.signals, values[row].tolist(), parts[row] * kept[row], strict=True)
+        tags = set(records[row].tags.text.split(" "))
         return Explanation(
             score=math.exp(total[row]),
-            text_score=math.exp(text[row]),
-            text={name: math.exp(amount[row]) for name, amount in earned.items() if amount[row]},
-            signals={name: Share(x, weights.get(name, 0), math.exp(y)) for name, x, y in shares},
+            text_score=math.exp(text_logs[row]),
+            text={
+                n: math.exp(each[row]) for n, each in earned.items() if abs(each[row]) > _ROUNDING
+            },
+            signals={name: share(name, row) for name in columns},
             rules={f"{r.column}={r.value}": r.factor for r in tuning.rules if rule_tag(r) in tags},
             synonyms=synonyms,
         )

@@ -6,112 +6,138 @@ Damping is the product of the item's multipliers below one, squared, so that use
 that a house rule has sunk.
 """
 
-from collections import defaultdict
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ddrerank.blend.items import ItemTable
-from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.signals import STATISTICS, Form
-from ddrerank.blend.taste import Taste
-from ddrerank.text.tags import item_tag, parent_tag
+from ddrerank.features.items import ItemTable
+from ddrerank.features.sparse import weighted_sum
+from ddrerank.signals.base import ByItem, ByParent, ByTag, ItemNumber, Values, Vector
+from ddrerank.text.index import Selection
 from ddrerank.types import Floats, Ints
+from ddrerank.vectors import products
 
 MAX_EXPONENT = 30.0
 DAMPING_POWER = 2
-# The engines' scores are 32-bit floats, which end near exp(88).
-LOG_SCORE_RANGE = (-60.0, 87.0)
+LOG_SCORE_RANGE = (-100.0, 700.0)
+# Equal scores go to the item that has more of these. An engine's index is sorted by them.
+TIE_BREAKERS = ("popularity", "parent_popularity")
 
-# A larger product would wake the BLAS threads, which then spin on other processes' cores.
-_NUMBERS_PER_BLOCK = 400_000
+
+class RuleEffects(NamedTuple):
+    """For each item, the logarithm of its rules' multipliers, and of those below one."""
+
+    multipliers: Floats | float = 0.0
+    sinking: Floats | float = 0.0
+
+    @classmethod
+    def of(cls, rules: Mapping[str, float], items: Selection) -> "RuleEffects":
+        logs = {tag: math.log(factor) for tag, factor in rules.items()}
+        sinking = {tag: value for tag, value in logs.items() if value < 0}
+        return cls(items.summed(logs), items.summed(sinking)) if rules else cls()
+
+    @property
+    def damping(self) -> Floats:
+        return np.asarray(np.exp(DAMPING_POWER * self.sinking))
+
+
+NO_RULES = RuleEffects()
 
 
 @dataclass(frozen=True, eq=False)
 class Boosts:
-    """A taste with the weights multiplied in. A signal of weight zero leaves no trace."""
+    """The signals' values, times their weights and summed. A weight of zero leaves no trace."""
 
-    maps: dict[Form, dict[str, float]]
-    statistics: dict[str, float]
+    items: dict[str, float]
+    parents: dict[str, float]
+    tags: dict[str, float]
+    numbers: dict[str, float]  # The weight of each per-item number.
     vector: Floats | None
-    tie_breakers: tuple[str, ...]  # The statistics that have not been switched off.
-    # What follows is not part of the score, but helps an engine to pick candidates.
+    tie_breakers: tuple[str, ...]  # Those that have not been switched off.
+    # These two are no part of the score. An engine's first phase cannot read vectors, so it raises
+    # the boosts by tag to stand in for them.
     vector_weight: float
-    likely_words: dict[str, float]  # The words' boosts, raised to stand in for the vectors.
-    sketches: Mapping[str, int]
+    raised_tags: dict[str, float]
 
     @classmethod
-    def of(cls, taste: Taste, weights: Mapping[str, float], manifest: Manifest) -> "Boosts":
-        maps: dict[Form, dict[str, float]] = defaultdict(dict)
-        for name, values in taste.maps.items():
-            if weight := weights.get(name):
-                summed = maps[manifest.signals[name].form]
-                for key, value in values.items():
-                    summed[key] = summed.get(key, 0) + weight * value
-        statistics = {name: weights[name] for name in taste.statistics if weights.get(name)}
-        vector_weight = sum(weights.get(name, 0) for name in taste.vectors)
-        vector = _weighted_vector(taste, weights, manifest) if vector_weight else None
-        switched_off = set(taste.statistics) - statistics.keys()
-        tie_breakers = tuple(name for name in STATISTICS if name not in switched_off)
-        words = taste.maps.get("words", {})
-        pull = weights.get("words", 0) + vector_weight / (sum(map(abs, words.values())) or 1)
-        likely = {tag: pull * value for tag, value in words.items()}
-        # An item that was changed since the build may have words that its old sketch lacks.
-        sketches = {} if manifest.revision else taste.sketches
-        return cls(dict(maps), statistics, vector, tie_breakers, vector_weight, likely, sketches)
+    def of(
+        cls, values: Mapping[str, Values], weights: Mapping[str, float], dimensions: int
+    ) -> "Boosts":
+        weighted = [(values[name], weights[name]) for name in values if weights.get(name)]
 
-    def tagged(self, *forms: Form) -> dict[str, float]:
-        """The boosts of these forms, keyed by tag."""
-        by_form = (_by_tag(form, self.maps.get(form, {})) for form in forms)
-        return {tag: boost for boosts in by_form for tag, boost in boosts.items()}
+        def summed(form: type[ByTag]) -> dict[str, float]:
+            return weighted_sum((each.values, w) for each, w in weighted if type(each) is form)
 
-    def exponents(self, items: ItemTable, rows: Ints) -> Floats:
+        vector, vector_weight = np.zeros(dimensions, np.float32), 0.0
+        for each, weight in weighted:
+            if isinstance(each, Vector):
+                vector[each.span] += weight * each.values
+                vector_weight += weight
+        tags = summed(ByTag)
+        plain = weighted_sum((each.values, 1) for each in values.values() if type(each) is ByTag)
+        pull = vector_weight / (sum(map(abs, plain.values())) or 1)
+        return cls(
+            items=summed(ByItem),
+            parents=summed(ByParent),
+            tags=tags,
+            numbers={n: weights[n] for n in values if values[n] == ItemNumber() and weights.get(n)},
+            vector=vector if vector_weight else None,
+            tie_breakers=tuple(name for name in TIE_BREAKERS if weights.get(name) != 0),
+            vector_weight=vector_weight,
+            raised_tags=weighted_sum([(tags, 1), (plain, pull)]),
+        )
+
+    @cached_property
+    def item_tags(self) -> Mapping[str, float]:
+        return ByItem(self.items).by_tag()
+
+    @cached_property
+    def parent_tags(self) -> Mapping[str, float]:
+        return ByParent(self.parents).by_tag()
+
+    @cached_property
+    def by_tag(self) -> dict[str, float]:
+        """Those of the items, parents and other tags together."""
+        return weighted_sum((each, 1) for each in (self.item_tags, self.parent_tags, self.tags))
+
+    def exponents(self, items: ItemTable, rows: Ints, selection: Selection) -> Floats:
         """Σ weight × signal, for these rows."""
-        total = items.tags.summed(self.tagged(*self.maps), rows)
-        for name, weight in self.statistics.items():
-            total += weight * items.statistics[rows, STATISTICS.index(name)]
-        if self.vector is not None:
-            step = _NUMBERS_PER_BLOCK // len(self.vector)
-            for start in range(0, len(rows), step):
-                block = slice(start, start + step)
-                total[block] += items.vectors.take(rows[block], axis=0) @ self.vector
-        return total
+        total = selection.summed(self.by_tag)
+        for name, weight in self.numbers.items():
+            total += weight * items.numbers[name][rows]
+        return total if self.vector is None else total + products(items.vectors, rows, self.vector)
 
     def top(self, scores: Floats, items: ItemTable, rows: Ints, count: int) -> Ints:
         """The positions of the highest scores. Ties go by `tie_breakers`, and then by row."""
         close = np.flatnonzero(scores >= scores[best_first(scores, count)].min(initial=np.inf))
-        columns = [STATISTICS.index(name) for name in reversed(self.tie_breakers)]
-        keys = [*(-items.statistics[rows[close], column] for column in columns), -scores[close]]
-        return close[np.lexsort(keys)[:count]]
+        keys = [-items.numbers[name][rows[close]] for name in reversed(self.tie_breakers)]
+        return close[np.lexsort([*keys, -scores[close]])[:count]]
 
 
-def signal_values(taste: Taste, items: ItemTable, rows: Ints, manifest: Manifest) -> Floats:
-    """These rows by the manifest's signals, before any weight."""
-    values = np.zeros((len(manifest.signals), len(rows)), np.float32)
-    vectors = items.vectors.take(rows if taste.vectors else [], axis=0)
-    for column, (name, signal) in zip(values, manifest.signals.items(), strict=True):
-        if name in taste.maps:
-            column[:] = items.tags.summed(_by_tag(signal.form, taste.maps[name]), rows)
-        elif name in taste.statistics:
-            column[:] = items.statistics[rows, STATISTICS.index(name)]
-        elif name in taste.vectors:
-            column[:] = vectors[:, signal.start : signal.stop] @ taste.unit_vector(name)
-    return values.T
+def signal_columns(values: Mapping[str, Values], items: ItemTable, rows: Ints) -> dict[str, Floats]:
+    """Each signal's value for these rows, before any weight."""
+    selection = Selection(items.tags, rows)
+
+    def column(name: str, each: Values) -> Floats:
+        match each:
+            case ByTag():
+                return selection.summed(each.by_tag())
+            case ItemNumber():
+                return items.numbers[name][rows]
+            case Vector():
+                return products(items.vectors[:, each.span], rows, each.values)
+
+    return {name: column(name, each) for name, each in values.items()}
 
 
-def rule_effects(rules: Mapping[str, float], items: ItemTable, rows: Ints) -> tuple[Floats, Floats]:
-    """The logarithms of these rows' rule multipliers, and of those below one."""
-    logs = {tag: float(np.log(factor)) for tag, factor in rules.items()}
-    sinking = {tag: value for tag, value in logs.items() if value < 0}
-    return items.tags.summed(logs, rows), items.tags.summed(sinking, rows)
-
-
-def log_scores(
-    points: Floats, exponents: Floats, rules: Floats | float = 0, sinking: Floats | float = 0
-) -> Floats:
+def log_scores(text: Floats, exponents: Floats, rules: RuleEffects = NO_RULES) -> Floats:
+    """From the logarithms of the text scores."""
     bounded = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
-    return np.clip(points + rules + np.exp(DAMPING_POWER * sinking) * bounded, *LOG_SCORE_RANGE)
+    return np.clip(text + rules.multipliers + rules.damping * bounded, *LOG_SCORE_RANGE)
 
 
 def best_first(scores: Floats, count: int) -> Ints:
@@ -122,16 +148,3 @@ def best_first(scores: Floats, count: int) -> Ints:
     higher, equal = np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)
     chosen = np.concatenate([higher, equal[: count - len(higher)]])
     return chosen[np.argsort(-scores[chosen], kind="stable")]
-
-
-def _weighted_vector(taste: Taste, weights: Mapping[str, float], manifest: Manifest) -> Floats:
-    vector = np.zeros(manifest.dimensions, np.float32)
-    for name in taste.vectors:
-        signal = manifest.signals[name]
-        vector[signal.start : signal.stop] = weights.get(name, 0) * taste.unit_vector(name)
-    return vector
-
-
-def _by_tag(form: Form, values: dict[str, float]) -> dict[str, float]:
-    to_tag = {Form.ITEMS: item_tag, Form.PARENTS: parent_tag}.get(form)
-    return dict(zip(map(to_tag, values), values.values(), strict=True)) if to_tag else values

@@ -9,11 +9,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ddrerank.blend.signals import BUILT_IN, Signal
 from ddrerank.errors import InputError, StoreError
+from ddrerank.signals import BUILT_IN
+from ddrerank.signals.base import ItemSignal, Signal
+from ddrerank.signals.model import ModelSignal
 from ddrerank.types import Json
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Quality(BaseModel):
@@ -22,6 +24,7 @@ class Quality(BaseModel):
     searches: int
     text_mrr: float
     personal_mrr: float
+    made_up_queries: bool = False  # If the log had too few, and names stood in for them.
 
 
 class Manifest(BaseModel):
@@ -41,21 +44,36 @@ class Manifest(BaseModel):
     exported: int = 0  # The export's events on known items, before any were skipped.
     columns: list[str]
     language: str | None
+    usual_length: float  # Of an item's description and keywords, in characters.
+    semantic: bool = False
     action_weights: dict[str, float]
     retention_days: float
     vectors: Literal["binary", "dense_vector"]
-    model_signals: list[Signal]
+    numbers: list[str]  # The signals for which each item has a number.
+    model_signals: list[ModelSignal]
+    made_up_queries: bool = False  # Whether the training examples have them.
     fitted: dict[str, float] = {}
     quality: Quality | None = None
 
     @classmethod
     def read(cls, stored: Json) -> "Manifest":
         require_known_format(stored)
+        if stored["format"] < FORMAT:
+            raise StoreError(
+                f"The store has format {stored['format']}, and this ddrerank needs {FORMAT}. "
+                f"Nothing was changed. Run `ddrerank migrate`."
+            )
         return cls.model_validate(stored)
+
+    @classmethod
+    def if_current(cls, stored: Json | None) -> "Manifest | None":
+        return cls.read(stored) if stored and stored["format"] >= FORMAT else None
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
-        return {signal.name: signal for signal in (*BUILT_IN, *self.model_signals)}
+        """Without those that need a number which this build is too old to have."""
+        usable = [s for s in BUILT_IN if s.name in self.numbers or not isinstance(s, ItemSignal)]
+        return {signal.name: signal for signal in (*usable, *self.model_signals)}
 
     @cached_property
     def dimensions(self) -> int:

@@ -7,14 +7,15 @@ from typing import Annotated
 from pydantic import Field
 
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.signals import MAX_WEIGHT
 from ddrerank.config import Section
 from ddrerank.errors import InputError
+from ddrerank.matching.parser import Synonyms
+from ddrerank.matching.text_score import DEFAULT_BOOSTS
 from ddrerank.names import plain_name
+from ddrerank.signals.base import MAX_WEIGHT
 from ddrerank.text.filters import known_column
-from ddrerank.text.query import DEFAULT_BOOSTS, Phrase, Synonyms
 from ddrerank.text.tags import column_tag
-from ddrerank.text.words import words
+from ddrerank.text.words import squash, words
 
 TUNING_DOCUMENT = "tuning"
 
@@ -55,9 +56,9 @@ class Tuning(Section):
     @cached_property
     def phrases(self) -> Synonyms:
         """For each word, what may stand in for it. Two single words stand in for each other."""
-        found: dict[str, list[Phrase]] = defaultdict(list)
+        found: dict[str, list[tuple[str, ...]]] = defaultdict(list)
         for short, meanings in self.synonyms.items():
-            word = "".join(words(short))
+            word = squash(short)
             for phrase in map(tuple, map(words, meanings)):
                 found[word].append(phrase)
                 if len(phrase) == 1:

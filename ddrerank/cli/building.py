@@ -10,6 +10,7 @@ from ddrerank.cli import options as opt
 from ddrerank.cli.operating import serve
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.errors import InputError
+from ddrerank.pipeline.stand_ins import MADE_UP_QUERIES
 
 if TYPE_CHECKING:
     from ddrerank.pipeline.summary import Summary
@@ -98,6 +99,7 @@ def print_summary(summary: "Summary") -> None:
     if quality := summary.quality:
         gain = f"{quality.text_mrr:.3f} by text, {quality.personal_mrr:.3f} personalised"
         rows.append(("MRR@10", f"{gain}, on {quality.searches:,} held-out searches"))
+        rows += [("Note", MADE_UP_QUERIES)] * quality.made_up_queries
     if summary.outliers:
         remedy = "List scanners and service accounts in exclude_users, under [events]."
         rows.append(("Outliers", f"{_counts(summary.outliers)}. {remedy}"))

@@ -18,7 +18,15 @@ _COLUMNS_IN_A_TERMINAL = 6
 def evaluate(
     events: opt.Events = None,
     items: opt.Items = None,
-    task: Annotated[str, typer.Option(metavar="search|next|rating")] = "search",
+    queries: Annotated[
+        str | None, typer.Option(help="A file of judged queries: query, item_id and grade.")
+    ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="search|next|rating|judged", show_default="search; with --queries, judged"
+        ),
+    ] = None,
     models: Annotated[str, typer.Option(help="Names with commas between, or all.")] = "",
     split: Annotated[
         str | None, typer.Option(metavar="time|last|kfold", show_default="time; for rating, kfold")
@@ -38,7 +46,7 @@ def evaluate(
     name: opt.Name = None,
     as_json: opt.AsJson = False,
 ) -> None:
-    """Compare models with plain rivals on your own log."""
+    """Compare models with plain rivals on your own log, or on judged queries."""
     from ddrerank.evaluation.evaluate import evaluate as run
     from ddrerank.evaluation.report import page
     from ddrerank.evaluation.tables import metric_rows, signal_rows, tuned_rows
@@ -48,12 +56,16 @@ def evaluate(
     given = {"by": split, "folds": folds, "last": last}
     splitting = {key: value for key, value in given.items() if value is not None}
     settings = {"store": store, "name": name, "seed": seed, "device": device}
-    found = run(events, items, task, models, split=splitting, k=k, tune=tune, **settings)
+    found = run(
+        events, items, task, models, queries=queries, split=splitting, k=k, tune=tune, **settings
+    )
     if report:
         try:
             report.write_text(page(found), "utf-8")
         except OSError as error:
             raise InputError(f"Cannot write {report}: {error.strerror}.") from None
+    if found.caveat:
+        print_line(found.caveat, error=as_json)
     if as_json:
         print_json(found.metrics)
     else:

@@ -100,6 +100,16 @@ def rollback(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson
 
 
 @app.command()
+def migrate(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson = False) -> None:
+    """Bring a store of an earlier release to this one's format. It is safe to repeat."""
+    from ddrerank.pipeline.migration import migrate as run
+
+    done = run(store, name)
+    converted = f"Converted {len(done.converted)} build(s)." if done.converted else "Nothing to do."
+    print_json(done) if as_json else print_line(f"{converted} Serving build {done.build}.")
+
+
+@app.command()
 def doctor(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson = False) -> None:
     """Check the connection, version, privileges, script settings and extras."""
     from ddrerank.pipeline.doctor import examine

@@ -9,7 +9,7 @@ from ddrerank.blend.explanation import Explanation
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.online.results import Result
-from ddrerank.ranker import Ranker
+from ddrerank.ranker import Match, Ranker
 
 app = typer.Typer()
 
@@ -25,13 +25,16 @@ def search(
     where: opt.Filter = None,
     explain: opt.Explain = False,
     at: opt.At = None,
+    match: Annotated[Match, typer.Option(help="With all, every word is required.")] = "any",
     store: opt.Store = None,
     name: opt.Name = None,
     as_json: opt.AsJson = False,
 ) -> None:
     """Search as USER."""
     with Ranker(store, name) as ranker:
-        result = ranker.search(user, query, size, offset, opt.filters(where), explain, at)
+        result = ranker.search(
+            user, query, size, offset, opt.filters(where), explain, at, match=match
+        )
     _print(result, offset, as_json)
 
 
@@ -115,8 +118,12 @@ def _print(result: Result, offset: int, as_json: bool) -> None:
         )
         for rank, hit in enumerate(result.hits, offset + 1)
     )
+    if result.notice:
+        print_line(result.notice)
     total = f"{result.total:,}{'' if result.total_is_exact else '+'}"
-    loosely = f" by {result.matching} matching" if result.matching in ("prefix", "fuzzy") else ""
+    loosely = (
+        "" if result.matching in (None, "exact") else f", the first as a {result.matching} match"
+    )
     personal = "personalised" if result.personalized else f"not personalised: {result.reason}"
     return print_line(f"{total} found{loosely}; {personal}")
 

@@ -8,7 +8,9 @@ from ddrerank.blend.tuning import Revision, Tuning
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.errors import InputError
+from ddrerank.matching.text_score import boosts_in_use
 from ddrerank.online.clock import spelt
+from ddrerank.pipeline.stand_ins import MADE_UP_QUERIES
 from ddrerank.ranker import Ranker
 
 app = typer.Typer(help="Show and change the blend.", no_args_is_help=True)
@@ -27,7 +29,8 @@ def show(
     """Show each signal's weight, where it came from, and what the signal means."""
     with Ranker(store, name) as ranker:
         signals, tuning = ranker.weights.show(), ranker.weights.current().tuning
-    text_side = Tuning(boosts=tuning.field_boosts, synonyms=tuning.synonyms, rules=tuning.rules)
+        boosts = boosts_in_use(ranker.services.watcher.current().manifest.semantic) | tuning.boosts
+    text_side = Tuning(boosts=boosts, synonyms=tuning.synonyms, rules=tuning.rules)
     if as_json:
         print_json(text_side.model_dump(exclude={"pins"}) if text else signals)
     elif text:
@@ -94,6 +97,8 @@ def fit(
     effect = (
         f"MRR@10 {change.before:.3f} to {change.after:.3f} on {change.searches:,} held-out searches"
     )
+    if change.made_up_queries:
+        print_line(MADE_UP_QUERIES)
     return print_line(f"{effect}. {'Pinned.' if publish else 'Add --publish to pin these.'}")
 
 

@@ -2,7 +2,7 @@
 
 import datetime
 import decimal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +16,8 @@ from ddrerank.config import ItemSource
 from ddrerank.data.table import Table
 from ddrerank.data.times import read_times
 from ddrerank.errors import InputError
+from ddrerank.matching.tagger import UNFILTERABLE, name_length
 from ddrerank.names import plain_name
-from ddrerank.text.tagger import UNFILTERABLE, name_length
 from ddrerank.types import Floats, Ints, Json
 
 ITEM_COLUMNS = ("item_id", "name")
@@ -62,17 +62,18 @@ class Catalog:
             return [""] * len(self)
         return self.frame[column].astype("str").fillna("").tolist()
 
-    def records(self) -> Iterator[Json]:
-        """Each item as a search returns it."""
+    def records(self, only: Sequence[str] | None = None) -> Iterator[Json]:
+        """Each item as a search returns it, or `only` some of its columns beside its id."""
+        frame = self.frame if only is None else self.frame.filter(["item_id", *only])
         for start in range(0, len(self), _ROWS_PER_BLOCK):
-            block = self.frame[start : start + _ROWS_PER_BLOCK]
+            block = frame[start : start + _ROWS_PER_BLOCK]
             names = list(block.columns)
             columns = [c.astype(object).where(c.notna(), None).tolist() for _, c in block.items()]
             yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
     @cached_property
     def _row_of(self) -> "pd.Index[Any]":
-        return self.frame[["item_id"]].set_index("item_id").index
+        return self.frame[["item_id"]].astype("str").set_index("item_id").index
 
 
 def read_catalog(tables: Iterable[Table], source: ItemSource) -> Catalog:

@@ -31,8 +31,10 @@ def item_tables(source: ItemSource, frame: pd.DataFrame | None, scan: Scan) -> I
         catalog = Path(source.catalog).expanduser() if source.catalog else None
         return [dbt.items(path, catalog, source.encoding).renamed(source.columns)]
     if source.format == "dictionary":
-        return map(dictionary.items, _rows(source, frame, scan, dictionary.ITEM_HEADER, None))
-    return _rows(source, frame, scan, ITEM_COLUMNS, _ITEM_FIELDS)
+        return map(
+            dictionary.items, source_tables(source, frame, scan, dictionary.ITEM_HEADER, None)
+        )
+    return source_tables(source, frame, scan, ITEM_COLUMNS, _ITEM_FIELDS)
 
 
 def event_tables(
@@ -45,11 +47,13 @@ def event_tables(
         origin = source.index or source.path or ""
         return [ubi.events(_ubi_records(source, scan), origin).renamed(source.columns)]
     if source.format == "dictionary":
-        return map(dictionary.events, _rows(source, frame, scan, dictionary.EVENT_HEADER, None))
-    return _rows(source, frame, scan, required, _EVENT_FIELDS)
+        return map(
+            dictionary.events, source_tables(source, frame, scan, dictionary.EVENT_HEADER, None)
+        )
+    return source_tables(source, frame, scan, required, _EVENT_FIELDS)
 
 
-def _rows(
+def source_tables(
     source: Source,
     frame: pd.DataFrame | None,
     scan: Scan,

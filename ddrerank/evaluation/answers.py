@@ -8,7 +8,14 @@ import numpy as np
 from ddrerank.data.log import Dataset
 from ddrerank.evaluation.contenders import BLEND, RIVALS, TEXT
 from ddrerank.evaluation.metrics import Answer, accuracy, false_positive_rate, variety
-from ddrerank.evaluation.outcome import Evaluation, Worse, by_user, verdict, with_bounds
+from ddrerank.evaluation.outcome import (
+    Evaluation,
+    Worse,
+    by_user,
+    verdict,
+    with_bounds,
+    worst_falls,
+)
 from ddrerank.evaluation.queries import EvalQuery
 from ddrerank.intervals import Interval
 from ddrerank.models.base import Run
@@ -17,7 +24,6 @@ from ddrerank.types import Floats
 
 DECIDING = {"search": "mrr", "next": "ndcg"}
 
-_WORSE_SHOWN = 25
 _MOST_CURVE_POINTS = 25
 
 
@@ -112,6 +118,6 @@ class Answers:
                 self.questions, self.answers[plain], self.answers[BLEND], strict=True
             )
             for item, before, after in zip(question.relevant, old.ranks, new.ranks, strict=True)
-            if before <= self._k and after > before
+            if before <= self._k
         ]
-        return sorted(found, key=lambda each: 1 / each.after - 1 / each.before)[:_WORSE_SHOWN]
+        return worst_falls(found)

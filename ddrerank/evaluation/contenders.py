@@ -5,19 +5,20 @@ from functools import lru_cache
 
 import numpy as np
 
-from ddrerank.blend.formula import log_scores, signal_values
-from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.taste import user_taste
+from ddrerank.blend.formula import log_scores, signal_columns
 from ddrerank.data.catalog import Catalog
-from ddrerank.data.log import Dataset, Log
+from ddrerank.data.log import Log
 from ddrerank.evaluation.metrics import Answer, Candidates, shuffling
 from ddrerank.evaluation.queries import EvalQuery
 from ddrerank.evaluation.splits import Fold
 from ddrerank.models.base import Learned
 from ddrerank.models.bm25 import Bm25
-from ddrerank.pipeline.replay import text_matches
-from ddrerank.pipeline.statistics import faded, item_statistics
-from ddrerank.pipeline.trained_models import TrainedModels
+from ddrerank.pipeline.draft import Draft
+from ddrerank.pipeline.local_search import LocalSearch
+from ddrerank.pipeline.signal_training import item_numbers, learned_tables
+from ddrerank.signals import found_items, signal_values
+from ddrerank.signals.base import Context
+from ddrerank.signals.popularity import faded
 from ddrerank.types import DAY, Floats, Ints
 
 BLEND, TEXT, RECIPE = "ddrerank", "bm25", "recipe"
@@ -72,45 +73,34 @@ class Blend:
     """ddrerank as it would serve, and again without each signal that has a weight."""
 
     def __init__(
-        self,
-        catalog: Catalog,
-        fold: Fold,
-        trained_models: TrainedModels,
-        manifest: Manifest,
-        weights: Mapping[str, float],
+        self, draft: Draft, search: LocalSearch, fold: Fold, weights: Mapping[str, float]
     ) -> None:
-        self._known, self._trained_models, self._manifest = fold.known, trained_models, manifest
-        self._catalog, self._weights = catalog, weights
-        self._weighted = {name for name, weight in weights.items() if weight}
-        self._items = trained_models.table(
-            item_statistics(Dataset(catalog, fold.train), fold.train.time[-1])
-        )
-        self._matches = lru_cache(_CACHED_QUERIES)(self._match)
+        self._draft, self._search, self._known, self._weights = draft, search, fold.known, weights
+        self._weighted = [s for s in draft.manifest.signals.values() if weights[s.name]]
+        self._items = draft.models.table(item_numbers(draft.data, fold.train.time[-1]))
+        self._learned = learned_tables(draft.data, draft.manifest.user_key)
 
     def answers(self, question: EvalQuery, k: int) -> tuple[Answer, dict[str, Floats]]:
         """The answer and, by the signal that is left out, the relevant items' ranks."""
-        rows, points = _existing(self._catalog, question, *self._matches(question.query or ""))
-        profile = self._trained_models.profile(question.user, self._known, question.history)
-        taste = user_taste(profile, question.at).only(self._weighted)
-        columns = signal_values(taste, self._items, rows, self._manifest).T
+        profile = self._draft.models.profile(question.user, self._known, question.history)
+        context = Context(profile, question.at, self._learned.get, question.query or "")
+        values = signal_values(self._weighted, context)
+        chosen = found_items(values, self._draft.manifest.signals, self._weights)
+        matches = self._search.matches(context.query, chosen)
+        rows, text = _existing(self._draft.data.catalog, question, matches.rows, matches.logs)
         parts = {
             name: column.astype(float) * self._weights[name]
-            for name, column in zip(self._manifest.signals, columns, strict=True)
-            if name in self._weighted
+            for name, column in signal_columns(values, self._items, rows).items()
         }
 
         def scores(exponents: Floats) -> Floats:
-            return log_scores(points, exponents).round(9)
+            return log_scores(text, exponents).round(9)
 
         candidates = Candidates(rows, question.relevant)
         total = sum(parts.values(), np.zeros(len(rows)))
         whole = candidates.answer(scores(total), k)
         without = {name: candidates.ranks_within(scores(total - x), k) for name, x in parts.items()}
         return whole, dict.fromkeys(self._weights, whole.ranks) | without
-
-    def _match(self, query: str) -> tuple[Ints, Floats]:
-        rows, _, points = text_matches(self._trained_models.tags, query, self._manifest.language)
-        return rows, points
 
 
 def _existing(

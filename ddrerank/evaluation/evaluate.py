@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from ddrerank import extras
+from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings, validated
 from ddrerank.errors import InputError
 from ddrerank.evaluation.inputs import read_dataset
+from ddrerank.evaluation.judged import JUDGED_COLUMNS, evaluate_judged, read_judgements
 from ddrerank.evaluation.outcome import Evaluation
 from ddrerank.evaluation.ranking import RankingTask
 from ddrerank.evaluation.rating import RatingTask
@@ -20,12 +22,15 @@ from ddrerank.evaluation.splits import Fold, Split
 from ddrerank.limits import MAX_PAGE_SIZE, checked_count
 from ddrerank.models import DEFAULT_MODELS, MODELS, make_model
 from ddrerank.models.base import RatingModel
-from ddrerank.pipeline.inputs import Given, with_sources
-from ddrerank.pipeline.learning import training_run
+from ddrerank.models.bm25 import Bm25
+from ddrerank.pipeline.inputs import Given, read_items, read_rows, with_sources
+from ddrerank.pipeline.learning import check_settings, index_catalog, training_run
+from ddrerank.pipeline.local_search import LocalSearch
 from ddrerank.stores import open_store
+from ddrerank.stores.base import Store
 from ddrerank.types import Json
 
-_DEFAULT_K = {"search": 10, "next": 25, "rating": 1}
+_DEFAULT_K = {"search": 10, "next": 25, "rating": 1, "judged": 10}
 _RATING_MODELS = [name for name, kind in MODELS.items() if issubclass(kind, RatingModel)]
 
 _log = logging.getLogger(__name__)
@@ -34,9 +39,10 @@ _log = logging.getLogger(__name__)
 def evaluate(
     events: Given = None,
     items: Given = None,
-    task: str = "search",
+    task: str | None = None,
     models: str | Sequence[str] = (),
     *,
+    queries: Given = None,
     split: Json | None = None,
     k: int | None = None,
     tune: bool = False,
@@ -46,16 +52,23 @@ def evaluate(
     """Compare models with plain rivals on a log. Nothing is written to any store.
 
     `models` are names, or "all" for those that are installed. `split` holds the fields of `Split`.
+    The task `judged` takes `queries` in place of a log.
     """
+    task = task or ("search" if queries is None else "judged")
     if task not in _DEFAULT_K:
         raise InputError(f"Unknown task {task!r}. Use one of: {', '.join(_DEFAULT_K)}.")
     if k is not None and not checked_count("k", k, MAX_PAGE_SIZE):
         raise InputError("k must be at least 1.")
+    if (task == "judged") != (queries is not None):
+        raise InputError("The task 'judged' needs --queries, and no other task takes it.")
     splitter = validated(
         Split, {"by": "kfold" if task == "rating" else "time"} | (split or {}), "split."
     )
     opened, loaded = open_store(store, **settings)
     loaded, items, events = with_sources(loaded, items, events)
+    if task == "judged":
+        with closing(opened):
+            return _judged(queries, items, opened, loaded, k or _DEFAULT_K[task])
     chosen = {name: loaded.model.get(name, {}) for name in _names(models, task, loaded)}
     made = {name: make_model(name, options) for name, options in chosen.items()}
     run = replace(training_run(loaded), state=None)
@@ -76,6 +89,14 @@ def evaluate(
     return replace(
         runner.evaluate(made, folds, validation, splitter.described(len(folds))), tuned=tuned
     )
+
+
+def _judged(queries: Given, items: Given, store: Store, settings: Settings, k: int) -> Evaluation:
+    check_settings(settings)
+    catalog = read_items(items, settings.items, store)
+    judged = read_judgements(read_rows(queries, JUDGED_COLUMNS, store), catalog)
+    search = LocalSearch(index_catalog(catalog, settings, training_run(settings)), Tuning())
+    return evaluate_judged(judged, catalog, search, Bm25(catalog, settings.language), k)
 
 
 def _names(models: str | Sequence[str], task: str, settings: Settings) -> list[str]:

@@ -1,16 +1,20 @@
 """What an evaluation found."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ddrerank.intervals import Interval, resampled_ratios
+from ddrerank.pipeline.stand_ins import MADE_UP_QUERIES
 from ddrerank.types import Floats, Ints, Json
+
+_WORSE_SHOWN = 25
 
 
 @dataclass(frozen=True)
 class Worse:
-    """A question on which the blend did worse than the plainest rival. It names no user."""
+    """A query on which the blend did worse than the plainest rival. It names no user."""
 
     query: str | None
     item: str
@@ -30,6 +34,11 @@ class Evaluation:
     signals: dict[str, tuple[float, Interval]] = field(default_factory=dict)  # Weight and gain.
     worse: list[Worse] = field(default_factory=list)
     tuned: dict[str, Json] = field(default_factory=dict)
+    made_up_queries: bool = False
+
+    @property
+    def caveat(self) -> str | None:
+        return MADE_UP_QUERIES if self.made_up_queries else None
 
     def columns(self) -> list[str]:
         """The metrics worth a column, without the bounds of intervals."""
@@ -48,6 +57,11 @@ class Evaluation:
             if metric == self.deciding
         ]
         return f"{values[metric]:.{digits}f}" + (f" ({' to '.join(bounds)})" if bounds else "")
+
+
+def worst_falls(moves: Iterable[Worse]) -> list[Worse]:
+    falls = (each for each in moves if each.after > each.before)
+    return sorted(falls, key=lambda each: 1 / each.after - 1 / each.before)[:_WORSE_SHOWN]
 
 
 def by_user(values: Floats, users: Ints) -> Floats:

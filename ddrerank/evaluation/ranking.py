@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -43,7 +44,8 @@ class RankingTask:
         found = self.answers(models, folds, validation)
         if not found.questions:
             raise InputError("The test part holds no search. Try --task next, or another split.")
-        return found.summed_up(method)
+        made_up = self._task == "search" and not (self._data.log.query >= 0).any()
+        return replace(found.summed_up(method), made_up_queries=made_up)
 
     def answers(
         self, models: Mapping[str, Model], folds: list[Fold], validation: list[Fold]
@@ -56,7 +58,7 @@ class RankingTask:
         # Of two alternatives that were named, the first goes into the blend.
         named = {model.signal: model for model in list(models.values())[::-1]}
         in_blend = blended_models(self._settings) | named
-        learner = Learner(self._data, self._settings, in_blend, self._run)
+        learner = Learner(self._data.catalog, self._settings, Tuning(), in_blend, self._run)
         found, fitted = Answers(self._task, self._k, self._data, self._run), None
         for number, fold in enumerate(folds, 1):
             _log.info("Fold %d of %d", number, len(folds))
@@ -68,7 +70,7 @@ class RankingTask:
             if fitted is None or not fold.live:  # A later period may use an earlier one's fit.
                 fitted = found.weights = Tuning().weights(learner.fitted(draft).manifest)
             singles = Singles(data.catalog, fold, learned, self._bm25)
-            blend = Blend(data.catalog, fold, draft.trained_models, draft.manifest, fitted)
+            blend = Blend(draft, learner.search, fold, fitted)
             for question in self._questions(fold, _MOST_QUESTIONS // len(folds)):
                 whole, without = blend.answers(question, self._k)
                 found.add(
@@ -78,7 +80,7 @@ class RankingTask:
 
     @cached_property
     def _bm25(self) -> Bm25:
-        return Bm25(self._data.catalog)
+        return Bm25(self._data.catalog, self._settings.language)
 
     def _questions(self, fold: Fold, most: int) -> list[EvalQuery]:
         return questions(fold, self._data.catalog, self._task, most, self._run.seed)

@@ -13,11 +13,13 @@ _CURVES_SHOWN = 8
 
 def page(found: Evaluation) -> str:
     apart = " _repeat is for items that the user had opened before, and _first for the others."
-    plainest = "BM25" if found.task == "search" else "the user's own frequency"
+    has_queries, unit = found.task != "next", "queries" if found.task == "judged" else "users"
+    plainest = "BM25" if has_queries else "the user's own frequency"
     sections = [
         _section(
             "Results",
-            "In brackets is the 95% interval, from resampling users." + apart * bool(found.curves),
+            f"In brackets is the 95% interval, from resampling {unit}."
+            + apart * bool(found.curves),
             _table(metric_rows(found, found.columns())),
         ),
         _section(
@@ -31,18 +33,19 @@ def page(found: Evaluation) -> str:
         ),
         _section("Tuned settings", "Put them under [model.<name>].", _table(tuned_rows(found))),
         _section(
-            "Searches that got worse" if found.task == "search" else "Items that ranked worse",
+            "Searches that got worse" if has_queries else "Items that ranked worse",
             f"The largest falls in rank, from {plainest} to ddrerank.",
             _table(worse_rows(found)),
         ),
     ]
+    caveat = f'<p class="caveat">{escape(found.caveat)}</p>' if found.caveat else ""
     style = Path(__file__).with_name("report.css").read_text("utf-8")
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width"><title>ddrerank: {found.task}</title>'
         f"<style>{style}</style><h1>ddrerank evaluation: {found.task}</h1>"
         f'<p class="verdict">{escape(found.verdict)}</p><p class="note">{escape(found.method)}</p>'
-        f"{''.join(sections)}</html>\n"
+        f"{caveat}{''.join(sections)}</html>\n"
     )
 
 

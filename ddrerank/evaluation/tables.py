@@ -32,11 +32,17 @@ def tuned_rows(found: Evaluation) -> Rows:
 
 def worse_rows(found: Evaluation) -> Rows:
     def rank(value: float) -> str:
-        return f"{value:,.0f}" if math.isfinite(value) else "not found"
+        return (
+            f"{value:,.0f}"
+            if math.isfinite(value)
+            else "below the cut"
+            if found.task == "judged"
+            else "not found"
+        )
 
     rows = [
         [each.query or "", each.item, rank(each.before), rank(each.after)] for each in found.worse
     ]
-    first = 0 if found.task == "search" else 1
+    first = 1 if found.task == "next" else 0
     header = ["query", "item", "rank before", "rank after"]
     return [row[first:] for row in (header, *rows)] if rows else []

@@ -6,19 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-import regex
 from pydantic import Field
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from ddrerank import extras
-from ddrerank.errors import SettingsError
 from ddrerank.models.arrays import load_arrays, save_arrays
 from ddrerank.models.base import Run
 from ddrerank.models.content import ContentModel
 from ddrerank.models.linalg import reduced
+from ddrerank.text.encoder import as_prose, load_encoder
 from ddrerank.types import Floats
-
-_WORD_BREAK = regex.compile(r"_+|(?<=\p{Ll})(?=\p{Lu})")
 
 _log = logging.getLogger(__name__)
 
@@ -34,7 +30,7 @@ class Sentence(ContentModel):
 
     def encode(self, fields: list[tuple[list[str], float]], run: Run) -> Floats:
         codes, distinct = pd.factorize(np.array([texts for texts, _ in fields], object).ravel())
-        vectors = self._vectors([_WORD_BREAK.sub(" ", text) for text in distinct], run)
+        vectors = self.embedded(list(map(as_prose, distinct)), run)
         written = distinct != ""
         # All of a catalog's texts lean one way, which says nothing about any of them.
         vectors = (vectors - vectors[written].mean(axis=0)) * written[:, None]
@@ -43,7 +39,8 @@ class Sentence(ContentModel):
         by_field = zip(codes.reshape(len(fields), -1), fields, strict=True)
         return np.asarray(sum(weight * vectors[rows] for rows, (_, weight) in by_field))
 
-    def _vectors(self, texts: list[str], run: Run) -> Floats:
+    def embedded(self, texts: list[str], run: Run) -> Floats:
+        """The encoder's own vectors, of length one."""
         keys = np.array([xxh3_64_intdigest(text.encode()) for text in texts], np.uint64)
         path = run.cache and run.cache / "text" / f"{self._fingerprint()}.npz"
         cached = load_arrays(path) if path and path.exists() else {}
@@ -60,14 +57,7 @@ class Sentence(ContentModel):
         return np.asarray(vectors[pd.Index(known).get_indexer(pd.Index(keys))], np.float32)
 
     def _encoded(self, texts: list[str], run: Run) -> Floats:
-        library = extras.require("text", "A sentence model")
-        try:
-            model = library.SentenceTransformer(self.encoder, device=str(run.device))
-        except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-            raise SettingsError(
-                f"Setting 'encoder': cannot load {self.encoder!r}. {cause}"
-            ) from None
+        model = load_encoder(self.encoder, str(run.device))
         return np.asarray(model.encode(texts, normalize_embeddings=True, show_progress_bar=False))
 
     def _fingerprint(self) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ddrerank.blend.formula import Boosts
-from ddrerank.blend.taste import Taste
 from ddrerank.config import Settings
 from ddrerank.errors import InputError, StoreError
 from ddrerank.online.assignment import Assignment, assign
-from ddrerank.online.ranking import impersonal, why_not_personal
+from ddrerank.online.ranking import impersonal
 from ddrerank.online.results import HostBody
+from ddrerank.online.search import why_not_personal
 from ddrerank.online.served import Served, Watcher
 from ddrerank.online.shown_lists import ShownLists
 from ddrerank.online.users import Users
@@ -70,17 +70,18 @@ class Hosting:
     def _personalized(self, served: Served, request: HostRequest) -> HostBody:
         assigned = assign(served, request.user)
         if assigned.user is None:
-            outlook = impersonal(served, assigned.weights)
+            user = impersonal(served, assigned.weights, request.at)
         else:
-            visitor = self._users.current(served.manifest, assigned.user)
-            outlook = visitor.outlook(request.at, assigned.weights)
-        boosts, strength = outlook.boosts, self._settings.host_strength
+            state = self._users.current(served.manifest, assigned.user)
+            user = state.context(served, request.at, assigned.weights)
+        boosts, strength = user.boosts, self._settings.host_strength
         build = served.manifest.build if served.is_attached(request.id_field) else None
         known = self._levels.setdefault(boosts, {})
         if (levels := known.get(build)) is None:
             popular = self._popular_items(served, assigned)
+            neighbours = user.profile.features.get("neighbours", {})
             levels = known[build] = host.HostBoosts.of(
-                boosts, outlook.taste, popular, attached=bool(build)
+                boosts, neighbours, popular, served.manifest.language, attached=bool(build)
             )
         functions = host.native_functions(
             levels, request.id_field, request.parent_field, strength, build
@@ -90,12 +91,12 @@ class Hosting:
             functions.append(host.attached_function(boosts, rules, with_parents, strength, build))
         self._shown.add(served, assigned, None, request.at)
         body = host.personalized_body(request.body, functions)
-        return HostBody(body, why_not_personal(assigned, outlook), assigned.variant)
+        return HostBody(body, why_not_personal(assigned, user), assigned.variant)
 
     def _popular_items(self, served: Served, assigned: Assignment) -> dict[str, float]:
         """The items with the highest non-personal boosts, and by how much they lead the rest."""
-        boosts = Boosts.of(Taste(), assigned.weights, served.manifest)
-        known, key = self._popular.setdefault(served, {}), tuple(boosts.statistics.items())
+        boosts = impersonal(served, assigned.weights, None).boosts
+        known, key = self._popular.setdefault(served, {}), tuple(boosts.numbers.items())
         if key not in known:
             plan = Plan([], boosts, size=_POPULAR_ITEMS + 1, window=4 * _POPULAR_ITEMS)
             page = self._reader.search(served.manifest, plan)

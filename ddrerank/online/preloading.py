@@ -14,8 +14,8 @@ from functools import partial
 import orjson
 
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.profile import Live, Profile
 from ddrerank.errors import DdrerankError
+from ddrerank.features.users import Live, Profile
 from ddrerank.stores.base import Reader
 
 # Each read of a user scores points, by whether they have no recorded events or have some.
@@ -52,7 +52,7 @@ class Preloaded:
             if self._held.build != manifest.build:
                 self._held = _OfBuild(manifest.build)
             held = self._held
-            held.points += _POINTS_AGAINST if live.stamp else _POINTS_FOR
+            held.points += _POINTS_AGAINST if live.version else _POINTS_FOR
             if self._room and held.points >= _POINTS_TO_START and not held.is_started:
                 held.is_started = True
                 load = partial(self._load, manifest, held)

@@ -1,4 +1,4 @@
-"""Record events, and erase a user."""
+"""Record events."""
 
 import secrets
 import time
@@ -35,18 +35,12 @@ def record(store: Store, manifest: Manifest, events: Sequence[Event]) -> set[str
         )
     recorded = [_recorded(event, manifest) for event in events]
 
-    def handle_if_use(event: Recorded) -> str | None:
+    def key_if_use(event: Recorded) -> str | None:
         is_use = action_weight(event.action, manifest.action_weights) > 0
         return manifest.user_key(event.user) if is_use else None
 
-    store.journal.append(recorded, handle_if_use)
+    store.journal.append(recorded, key_if_use)
     return {event.user for event in recorded}
-
-
-def erase(store: Store, manifest: Manifest, user: str) -> None:
-    # The erasure is written first, so readers and builds honour it even if the rest is cut short.
-    store.journal.erase(user, manifest.user_key(user), time.time())
-    store.builds.drop_users([manifest.user_key(user)])
 
 
 def random_key() -> str:

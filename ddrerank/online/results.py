@@ -21,8 +21,9 @@ class Result:
     total_is_exact: bool  # If not, there are at least `total` matches.
     personalized: bool
     reason: str | None  # Why the result is not personalised.
-    matching: str | None = None  # For a search: "exact", "prefix" or "fuzzy".
+    matching: str | None = None  # How the first hit matches the query; see `Matching`.
     variant: str | None = None  # While an experiment runs: "control" or "variant".
+    notice: str | None = None  # Why the search was not as the settings ask.
 
 
 class HostBody(Json):

@@ -11,12 +11,15 @@ from typing import TypeVar
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Tuning
 from ddrerank.errors import NotBuiltError, StoreError
+from ddrerank.online.build_tables import BuildTables
 from ddrerank.stores.base import Store
 from ddrerank.stores.deadline import deadline, seconds_left
 from ddrerank.types import Json
 
 REFRESH_SECONDS = 2.0
 ATTACHMENTS_DOCUMENT = "attachments"
+# Changes when an erasure has changed what the builds' signals learned.
+ERASURES_DOCUMENT = "erasures"
 
 Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
@@ -26,6 +29,7 @@ _log = logging.getLogger(__name__)
 class Served:
     manifest: Manifest
     revision: Revision
+    tables: BuildTables
     attachments: Json = field(default_factory=dict)  # By the host's index.
 
     @property
@@ -35,6 +39,10 @@ class Served:
     @cached_property
     def weights(self) -> dict[str, float]:
         return self.tuning.weights(self.manifest)
+
+    def under(self, tuning: Tuning) -> "Served":
+        """The same build with another tuning, and no experiment."""
+        return Served(self.manifest, Revision(tuning=tuning), self.tables)
 
     def is_attached(self, id_field: str) -> bool:
         return {"id_field": id_field, "build": self.manifest.build} in self.attachments.values()
@@ -80,13 +88,18 @@ class Watcher:
     def refresh(self) -> Served:
         started, old = time.monotonic(), self._served
         manifest, documents = self._store.manifest(), self._store.documents
+        tables = old.tables.of(manifest) if old else BuildTables(self._store.builds, manifest)
         try:
             with deadline(self._patience):
-                revision = Revision(**documents.get(TUNING_DOCUMENT)[0] or {})
-                new = Served(manifest, revision, documents.get(ATTACHMENTS_DOCUMENT)[0] or {})
+                tuning, attachments, erasures = (
+                    documents.get(name)[0] or {}
+                    for name in (TUNING_DOCUMENT, ATTACHMENTS_DOCUMENT, ERASURES_DOCUMENT)
+                )
+            new = Served(manifest, Revision(**tuning), tables.after(erasures), attachments)
         except StoreError as error:
             _log.warning("The tuning could not be read. %s", error)
-            new = replace(old, manifest=manifest) if old else Served(manifest, Revision())
+            new = Served(manifest, old.revision if old else Revision(), tables)
+            new = replace(new, attachments=old.attachments) if old else new
         # Caches are keyed by this object, so it is replaced only when something has changed.
         served = old if old and _facts(old) == _facts(new) else new
         self._served, self._checked = served, started
@@ -94,4 +107,4 @@ class Watcher:
 
 
 def _facts(served: Served) -> tuple[object, ...]:
-    return served.manifest, served.revision, served.attachments
+    return served.manifest, served.revision, served.tables, served.attachments

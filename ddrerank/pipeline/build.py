@@ -19,7 +19,8 @@ from ddrerank.pipeline.learning import Learner, check_settings
 from ddrerank.pipeline.publishing import clear_abandoned, discarded_on_failure, publish
 from ddrerank.pipeline.summary import Summary, summarise
 from ddrerank.stores import open_store
-from ddrerank.stores.base import Store
+from ddrerank.stores.base import Store, stored_revision
+from ddrerank.stores.tables import Tables
 from ddrerank.types import Json
 
 _SECRET_DOCUMENT = "secret"
@@ -56,7 +57,7 @@ def build_into(
     is_demo: bool = False,
 ) -> Summary:
     check_settings(settings)
-    job, served = Job(started=time.time()), store.builds.served()
+    job, served = Job(started=time.time()), store.served()
     if served:  # Until there is a build, a failure leaves no trace in the store.
         note_job(store, job)
     try:
@@ -92,11 +93,13 @@ def _build(
     if yardstick:
         check_size(yardstick, len(inputs.data.catalog), inputs.on_known_items)
     _log.info("Indexing %s items", f"{len(inputs.data.catalog):,}")
-    learner, vectors = Learner(inputs.data, settings), store.builds.vector_dialect()
+    tuning = stored_revision(store.documents).tuning
+    learner, vectors = Learner(inputs.data.catalog, settings, tuning), store.builds.vector_dialect()
     draft = learner.draft(inputs.data, vectors=vectors, exported=inputs.on_known_items, **facts)
     with discarded_on_failure(store, draft.manifest), ThreadPoolExecutor(1) as background:
         _log.info("Writing build %s", draft.manifest.build)
         store.builds.begin(draft.manifest, draft.items())
+        Tables(store.builds, draft.manifest.build).put(draft.tables())
         settled = background.submit(store.builds.settle, draft.manifest)
         draft = learner.fitted(draft)
         if yardstick:

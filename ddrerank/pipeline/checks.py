@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ddrerank.blend.examples import Example, Examples, reciprocal_ranks
+from ddrerank.blend.examples import Example
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import BuildRefusedError, NotBuiltError
@@ -31,19 +31,21 @@ def check_quality(
     served: Manifest, draft: Draft, learner: Learner, reader: Reader, excluded: Collection[str]
 ) -> None:
     """Replay the served build's held-out searches on the new data, with the new weights."""
-    old = [case for case in _comparable(served, draft, reader) if case.user not in excluded]
+    old = [
+        example for example in _comparable(served, draft, reader) if example.user not in excluded
+    ]
     if len(old) < _LEAST_SEARCHES:
         return
     users = {user: number for number, user in enumerate(draft.data.log.users)}
-    rows = draft.data.catalog.rows([case.items[case.target] for case in old]).tolist()
+    rows = draft.data.catalog.rows([example.items[example.target] for example in old]).tolist()
     searches = [
         LoggedQuery(c.at, users.get(c.user, -1), c.query, r) for c, r in zip(old, rows, strict=True)
     ]
-    new = list(learner.replay(draft, searches[0].at).cases(searches))
+    new = list(learner.replay(draft, searches[0].at).examples(searches))
     # A search whose query no longer finds its item scores zero.
-    scores = dict(zip(map(_identity, new), _scores(new, draft.manifest), strict=True))
-    before = np.array(_scores(old, served))
-    drop = before - [scores.get(_identity(case), 0) for case in old]
+    scores = dict(zip(map(_identity, new), _scores(new, draft.manifest, learner), strict=True))
+    before = np.array(_scores(old, served, learner))
+    drop = before - [scores.get(_identity(example), 0) for example in old]
     noise = _STANDARD_ERRORS * drop.std() / np.sqrt(len(drop))
     if drop.mean() > max(_LARGE_DROP * before.mean(), noise):
         fall = f"{before.mean():.3f} to {before.mean() - drop.mean():.3f}"
@@ -52,30 +54,30 @@ def check_quality(
 
 def _comparable(served: Manifest, draft: Draft, reader: Reader) -> list[Example]:
     try:
-        cases = stored_examples(reader, served)
+        examples = stored_examples(reader, served)
     except NotBuiltError:  # A damaged build is no reason to refuse the one that replaces it.
         return []
     times = draft.data.log.time
     if not len(times):
         return []
     start = times[0] + _SKIPPED_SHARE_OF_LOG * (min(times[-1], served.clock) - times[0])
-    rows = draft.data.catalog.rows([case.items[case.target] for case in cases])
+    rows = draft.data.catalog.rows([example.items[example.target] for example in examples])
     kept = [
-        case
-        for case, row in zip(cases, rows, strict=True)
-        if case.held_out and case.at >= start and row >= 0
+        example
+        for example, row in zip(examples, rows, strict=True)
+        if example.held_out and example.at >= start and row >= 0
     ]
-    return sorted(kept, key=lambda case: case.at)[-_MOST_SEARCHES:]
+    return sorted(kept, key=lambda example: example.at)[-_MOST_SEARCHES:]
 
 
-def _identity(case: Example) -> tuple[float, str, str]:
-    return case.at, case.query, case.items[case.target]
+def _identity(example: Example) -> tuple[float, str, str]:
+    return example.at, example.query, example.items[example.target]
 
 
-def _scores(cases: list[Example], manifest: Manifest) -> list[float]:
-    if not cases:
+def _scores(examples: list[Example], manifest: Manifest, learner: Learner) -> list[float]:
+    if not examples:
         return []
-    return list(reciprocal_ranks(Examples(cases).ranks(Tuning().weights(manifest))))
+    return list(learner.reciprocal_ranks(examples, Tuning().weights(manifest)))
 
 
 def _refused(why: str) -> BuildRefusedError:

@@ -25,7 +25,7 @@ def build_demo(store: str | None, name: str | None) -> tuple[str, Summary]:
     for candidate in (name, name or _SPARE_NAME):
         opened, settings = open_store(store, name=candidate)
         with closing(opened):
-            served = opened.builds.served()
+            served = opened.served()
             is_free = served is None and (candidate is not None or not settings.items.is_given)
             if is_free or (served and served.is_demo):
                 # The sources' settings describe the user's files, not these frames.
@@ -38,7 +38,7 @@ def compared(store: str | None, name: str) -> dict[str, list[str]]:
     """The first hits, by who asks."""
     items = bank()[0]
     catalog = read_catalog([Table.of(items, "The demo")], ItemSource())
-    rows, scores = Bm25(catalog).matches(QUERY)
+    rows, scores = Bm25(catalog, None).matches(QUERY)
     columns = {"plain BM25": [catalog.ids[row] for row in rows[best_first(scores, _HITS)]]}
     with Ranker(store, name) as ranker:
         return columns | {

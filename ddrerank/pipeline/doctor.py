@@ -12,7 +12,7 @@ from ddrerank.config import Settings
 from ddrerank.errors import DdrerankError, SettingsError, StoreError
 from ddrerank.models.device import Device
 from ddrerank.online.assignment import Assignment
-from ddrerank.online.ranking import Request
+from ddrerank.online.search import Request
 from ddrerank.online.services import Services
 from ddrerank.pipeline.learning import check_settings
 from ddrerank.query.painless import score_source
@@ -117,10 +117,11 @@ def _scratch_checks(store: EngineStore) -> Iterator[Finding]:
 
 
 def _served(store: Store, settings: Settings) -> str:
-    if (manifest := store.builds.served()) is None:
+    if (manifest := store.served()) is None:
         return "Nothing is built yet. Run `ddrerank build`."
     services = Services(store, settings)
     served = services.watcher.current()
     services.users.current(manifest, "doctor")
     services.ranking.for_user(served, Assignment(None, None, served.weights), Request(size=1))
+    served.tables.parser()
     return f"Build {manifest.build} answers searches, and profiles can be read."

@@ -1,76 +1,104 @@
-"""What follows from the catalog alone: each item's tags, and what it shares with others."""
+"""What follows from the catalog alone: its items' tags and rare words, and its vocabulary."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import NamedTuple
 
+import numpy as np
 import orjson
 
-from ddrerank.blend.interests import TYPICAL_RARITY
-from ddrerank.blend.items import ItemFeatures, ItemRecord
 from ddrerank.data.catalog import Catalog
+from ddrerank.features.items import TYPICAL_RARITY, ItemFeatures, ItemRecord
+from ddrerank.matching.meaning import CLUSTERS_TABLE, cluster_tag
+from ddrerank.matching.tagger import SEARCHED_ONLY, Tagger, body_length, name_length
+from ddrerank.pipeline.sentence_vectors import SentenceVectors
 from ddrerank.text.index import TagIndex
-from ddrerank.text.tagger import Tagger, name_length
 from ddrerank.text.tags import Field
-from ddrerank.text.words import words
+from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
+from ddrerank.text.words import stemmer, words
+from ddrerank.types import Json
+from ddrerank.vectors import encoded
 
 _WORDS_PER_LABEL = 8
 
 
+class WholeCatalog(NamedTuple):
+    """What a few items are indexed against, when they join a build."""
+
+    names: Mapping[str, str]  # Those of their parents, by id.
+    vocabulary: Vocabulary
+    usual_length: float
+
+
 class IndexedCatalog:
     def __init__(
-        self, catalog: Catalog, language: str | None, other_names: Mapping[str, str] | None = None
+        self,
+        catalog: Catalog,
+        language: str | None,
+        sentences: SentenceVectors | None = None,
+        whole: WholeCatalog | None = None,
     ) -> None:
-        """`other_names` is given when this is only part of a catalog, and holds its parents."""
-        self._is_whole = other_names is None
-        self._names, self._parents = catalog.text("name"), catalog.text("parent_id")
-        name_of = {**(other_names or {}), **dict(zip(catalog.ids, self._names, strict=True))}
-        tagger = Tagger(name_of, language, is_whole=self._is_whole)
+        self.catalog, self.sentences, self._is_whole = catalog, sentences, whole is None
+        self._names, self._parent_ids = catalog.text("name"), catalog.text("parent_id")
+        name_of = dict(whole.names if whole else {}) | dict(
+            zip(catalog.ids, self._names, strict=True)
+        )
+        self.usual_length = whole.usual_length if whole else _usual_length(catalog)
+        stem = whole.vocabulary.stem if whole else stemmer(language)
+        tagger = Tagger(name_of, stem, self.usual_length)
         self.tags = list(map(tagger.tags, catalog.records()))
+        if sentences:
+            clustered = zip(self.tags, sentences.clusters.tolist(), strict=True)
+            self.tags = [t._replace(text=f"{t.text} {cluster_tag(n)}") for t, n in clustered]
         self.index = TagIndex.of(self.tags)
-        self.sketches: list[int] = self.index.sketches().tolist()
-        with_children = set(self._parents)
-        pairs = zip(catalog.ids, self._parents, strict=True)
-        self.homes = [item if item in with_children else parent for item, parent in pairs]
+        self.vocabulary = Vocabulary.of(self.index, tagger.stems, tagger.name_stems, language)
+        with_children = set(self._parent_ids)
+        pairs = zip(catalog.ids, self._parent_ids, strict=True)
+        self.parents = [item if item in with_children else parent for item, parent in pairs]
         self._name_words = self._rare_words(Field.NAME, {name: name for name in self._names})
         parent_names = {parent: f"{name_of.get(parent, '')} {parent}" for parent in with_children}
         self._parent_words = self._rare_words(Field.PARENT, parent_names)
 
-    def traits(self, row: int) -> tuple[str, int, dict[str, float]]:
-        """The first fields of the item's `ItemFeatures`."""
-        rare = self._name_words[self._names[row]] | self._parent_words[self._parents[row]]
-        return self.homes[row], self.sketches[row], rare
+    def rare_words(self, row: int) -> dict[str, float]:
+        return self._name_words[self._names[row]] | self._parent_words[self._parent_ids[row]]
+
+    def tables(self) -> dict[str, Json]:
+        clusters = {CLUSTERS_TABLE: self.sentences.meanings.stored()} if self.sentences else {}
+        return {VOCABULARY_TABLE: self.vocabulary.stored(), **clusters}
+
+    def records(
+        self, learned: Iterable[tuple[dict[str, float], ItemFeatures]]
+    ) -> Iterator[ItemRecord]:
+        """`learned` holds each item's numbers and features."""
+        length_of, created = cache(name_length), self.catalog.created.tolist()
+        for row, (source, rest) in enumerate(zip(self.catalog.records(), learned, strict=True)):
+            yield ItemRecord(
+                source["item_id"],
+                orjson.dumps(source),
+                self.tags[row],
+                length_of(source["name"]),
+                None if math.isnan(created[row]) else created[row],
+                *rest,
+                meaning=encoded(self.sentences.vectors[row]) if self.sentences else "",
+            )
 
     def _rare_words(self, field: Field, texts: Mapping[str, str]) -> dict[str, dict[str, float]]:
         @cache
-        def rarity(word: str) -> float:
+        def rarity(tag: str) -> float:
             if not self._is_whole:
                 return TYPICAL_RARITY
-            holders = int(self.index.counts([field + word])[0])
+            holders = int(self.index.counts([tag])[0])
             # A word that one item holds leads to no other.
             return round(math.log(self.index.size / holders), 2) if holders > 1 else 0
 
-        return {
-            key: {
-                field + word: rarity(word)
-                for word in list(dict.fromkeys(words(text)))[:_WORDS_PER_LABEL]
-                if rarity(word)
-            }
-            for key, text in texts.items()
-        }
+        def rare(text: str) -> dict[str, float]:
+            tags = dict.fromkeys(field + self.vocabulary.stem(word) for word in words(text))
+            return {tag: rarity(tag) for tag in list(tags)[:_WORDS_PER_LABEL] if rarity(tag)}
+
+        return {key: rare(text) for key, text in texts.items()}
 
 
-def item_records(
-    catalog: Catalog,
-    indexed: IndexedCatalog,
-    learned: Iterable[tuple[dict[str, float], ItemFeatures]],
-) -> Iterator[ItemRecord]:
-    """`learned` holds each item's statistics and card."""
-    length_of = cache(name_length)
-    created = (None if math.isnan(time) else time for time in catalog.created.tolist())
-    for source, tags, time, rest in zip(
-        catalog.records(), indexed.tags, created, learned, strict=True
-    ):
-        yield ItemRecord(
-            source["item_id"], orjson.dumps(source), tags, length_of(source["name"]), time, *rest
-        )
+def _usual_length(catalog: Catalog) -> float:
+    lengths = np.fromiter(map(body_length, catalog.records(SEARCHED_ONLY)), int)
+    return round(float(lengths.sum() / np.count_nonzero(lengths)), 1) if lengths.any() else 1.0

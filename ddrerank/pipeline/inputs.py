@@ -13,7 +13,8 @@ from ddrerank.config import EventSource, ItemSource, Settings, Source, validated
 from ddrerank.data.catalog import Catalog, missing_items, read_catalog
 from ddrerank.data.events import EVENT_COLUMNS, read_events
 from ddrerank.data.formats import dictionary
-from ddrerank.data.sources import event_tables, item_tables
+from ddrerank.data.sources import event_tables, item_tables, source_tables
+from ddrerank.data.table import Table
 from ddrerank.errors import InputError, NotBuiltError
 from ddrerank.stores.base import Store
 from ddrerank.stores.engine import cluster_of
@@ -40,8 +41,7 @@ def with_sources(settings: Settings, items: Given, events: Given) -> tuple[Setti
 def read_sources(
     items: Given, events: Given, settings: Settings, store: Store
 ) -> tuple[Catalog, pd.DataFrame]:
-    if items is None and not settings.items.is_given:
-        raise InputError("No items were given. Pass --items, or set [items] in ddrerank.toml.")
+    _require_items(items, settings.items)
     exported = read_exported(events, settings.events, store)
     seen = exported["item_id"].cat.categories if settings.items.add_unknown else ()
     return read_items(items, settings.items, store, seen), exported
@@ -49,6 +49,7 @@ def read_sources(
 
 def read_items(given: Given, source: ItemSource, store: Store, seen: Iterable[str] = ()) -> Catalog:
     """`seen` are ids that become items if the source lacks them."""
+    _require_items(given, source)
     _log.info("Reading items")
     source, frame = _pointed(source, given)
     tables = list(item_tables(source, frame, partial(_documents, store)))
@@ -66,6 +67,18 @@ def read_exported(
         source = source.model_copy(update={"actions": dictionary.ACTIONS | source.actions})
     tables = event_tables(source, frame, partial(_documents, store), required)
     return read_events(tables, source, required)
+
+
+def read_rows(given: Given, required: Sequence[str], store: Store) -> Iterable[Table]:
+    """Any other table: a path, a DataFrame, or the keys that all sources have."""
+    source = validated(Source, given) if isinstance(given, dict) else Source()
+    source, frame = _pointed(source, None if isinstance(given, dict) else given)
+    return source_tables(source, frame, partial(_documents, store), required, None)
+
+
+def _require_items(given: Given, source: ItemSource) -> None:
+    if given is None and not source.is_given:
+        raise InputError("No items were given. Pass --items, or set [items] in ddrerank.toml.")
 
 
 def _pointed(source: AnySource, given: Given) -> tuple[AnySource, pd.DataFrame | None]:

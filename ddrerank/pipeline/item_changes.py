@@ -1,5 +1,6 @@
 """Add, change and remove items in the served build, without waiting for the next."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -7,15 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from ddrerank.blend.items import ItemFeatures, ItemRecord, encoded
 from ddrerank.blend.manifest import Manifest
 from ddrerank.data.catalog import Catalog
-from ddrerank.errors import InputError
+from ddrerank.errors import InputError, SettingsError
+from ddrerank.features.items import ItemFeatures, ItemRecord
 from ddrerank.limits import MAX_FILTER_VALUES, checked_ids
-from ddrerank.pipeline.indexed import IndexedCatalog, item_records
+from ddrerank.matching.meaning import CLUSTERS_TABLE, MeaningIndex
+from ddrerank.pipeline.indexed import IndexedCatalog, WholeCatalog
 from ddrerank.pipeline.inputs import Given, read_items, with_sources
+from ddrerank.pipeline.sentence_vectors import SentenceVectors, added_sentence_vectors
 from ddrerank.stores import open_store
-from ddrerank.stores.base import Reader, overtaken
+from ddrerank.stores.base import Store, overtaken
+from ddrerank.stores.tables import Tables
+from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
+from ddrerank.vectors import encoded
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ def change_items(
             catalog = read_items(items, loaded.items, opened)
             for item in set(catalog.ids) & set(removed):
                 raise InputError(f"The item {item!r} is both given and removed. Choose one.")
-            put, changed = _records(catalog, manifest, reader)
+            put, changed = _records(catalog, manifest, opened)
             columns = list(dict.fromkeys(columns + catalog.filterable))
         count = manifest.items + len(put) - changed - len(gone)
         if not count:
@@ -61,19 +69,35 @@ def change_items(
         return ItemChanges(len(put) - changed, changed, len(gone))
 
 
-def _records(catalog: Catalog, manifest: Manifest, reader: Reader) -> tuple[list[ItemRecord], int]:
-    """The records, and how many of them replace one."""
-    stored = {
-        i.id: i for i in reader.items(manifest, {*catalog.ids, *catalog.text("parent_id")} - {""})
-    }
-    indexed = IndexedCatalog(catalog, manifest.language, {i.id: i.name for i in stored.values()})
+def _records(catalog: Catalog, manifest: Manifest, store: Store) -> tuple[list[ItemRecord], int]:
+    """The records, and how many of them replace one. Their words join the build's vocabulary."""
+    wanted = {*catalog.ids, *catalog.text("parent_id")} - {""}
+    stored = {item.id: item for item in store.reader.items(manifest, wanted)}
+    tables = Tables(store.builds, manifest.build)
+    names = {item.id: item.columns["name"] for item in stored.values()}
+    whole = WholeCatalog(
+        names, Vocabulary.read(tables.get(VOCABULARY_TABLE)), manifest.usual_length
+    )
+    sentences = _sentences(catalog, tables) if manifest.semantic else None
+    indexed = IndexedCatalog(catalog, manifest.language, sentences, whole)
+    tables.change(
+        VOCABULARY_TABLE, lambda old: Vocabulary.read(old).joined_by(indexed.vocabulary).stored()
+    )
     no_vector = encoded(np.zeros(manifest.dimensions, np.int8))
 
     def learned() -> Iterator[tuple[dict[str, float], ItemFeatures]]:
         for row, item in enumerate(catalog.ids):
-            card = ItemFeatures(*indexed.traits(row), {}, no_vector)
+            new = ItemFeatures(indexed.parents[row], indexed.rare_words(row), {}, no_vector)
             if old := stored.get(item):
-                card = card._replace(neighbours=old.card.neighbours, vector=old.card.vector)
-            yield old.statistics if old else {}, card
+                new = new._replace(neighbours=old.features.neighbours, vector=old.features.vector)
+            yield old.numbers if old else {}, new
 
-    return list(item_records(catalog, indexed, learned())), len(stored.keys() & catalog.ids)
+    return list(indexed.records(learned())), len(stored.keys() & catalog.ids)
+
+
+def _sentences(catalog: Catalog, tables: Tables) -> SentenceVectors | None:
+    try:
+        return added_sentence_vectors(catalog, MeaningIndex.read(tables.get(CLUSTERS_TABLE)))
+    except SettingsError as error:  # A restriction of access must not wait for an encoder.
+        _log.warning("These items are found by words only, until the next build. %s", error)
+        return None

@@ -9,13 +9,13 @@ import pandas as pd
 
 from ddrerank.actions import action_weight
 from ddrerank.blend.manifest import keyed_hash
-from ddrerank.blend.profile import LIVE_EVENTS
 from ddrerank.config import EventSource, Settings
 from ddrerank.data.catalog import Catalog
 from ddrerank.data.events import concatenated, read_events
 from ddrerank.data.log import Dataset, make_log
 from ddrerank.data.overlap import not_exported
 from ddrerank.data.table import Table
+from ddrerank.features.users import LIVE_EVENTS
 from ddrerank.stores.base import Journal, Recorded
 from ddrerank.types import DAY
 

@@ -9,21 +9,27 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
+from ddrerank import extras
 from ddrerank.blend.examples import Example, Examples, reciprocal_ranks
 from ddrerank.blend.fit import MIN_EXAMPLES, fit_weights
 from ddrerank.blend.manifest import Manifest, Quality, build_id
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
+from ddrerank.data.catalog import Catalog
 from ddrerank.data.log import Dataset
 from ddrerank.models import blended_models
 from ddrerank.models.base import Learned, Model, Run
 from ddrerank.models.device import Device
 from ddrerank.pipeline.draft import Draft
 from ddrerank.pipeline.indexed import IndexedCatalog
+from ddrerank.pipeline.local_search import LocalSearch
 from ddrerank.pipeline.logged_queries import logged_queries
 from ddrerank.pipeline.replay import Replay
+from ddrerank.pipeline.sentence_vectors import sentence_model, sentence_vectors
+from ddrerank.pipeline.signal_training import ITEM_SIGNALS
 from ddrerank.pipeline.trained_models import TrainedModels
 from ddrerank.text.words import stemmer
+from ddrerank.types import Floats
 
 _log = logging.getLogger(__name__)
 
@@ -32,8 +38,10 @@ def check_settings(settings: Settings) -> None:
     """Raise now what learning would raise later."""
     blended_models(settings)
     Device.chosen(settings.device)
-    if settings.language:
-        stemmer(settings.language)
+    stemmer(settings.language)
+    if settings.semantic:
+        extras.check("text", "The setting 'semantic'")
+        sentence_model(settings)
 
 
 def training_run(settings: Settings) -> Run:
@@ -42,40 +50,39 @@ def training_run(settings: Settings) -> Run:
     return Run(settings.seed, Device.chosen(settings.device), cache, state)
 
 
+def index_catalog(catalog: Catalog, settings: Settings, run: Run) -> IndexedCatalog:
+    if not settings.semantic:
+        return IndexedCatalog(catalog, settings.language)
+    sentences = sentence_vectors(catalog, sentence_model(settings), run)
+    return IndexedCatalog(catalog, settings.language, sentences)
+
+
 class Learner:
     """Learns from any log over one catalog, and works out only once what needs no events."""
 
     def __init__(
         self,
-        data: Dataset,
+        catalog: Catalog,
         settings: Settings,
+        tuning: Tuning,
         models: Mapping[str, Model] | None = None,
         run: Run | None = None,
     ) -> None:
-        """`models`, by signal, and `run` default to those of the settings."""
+        """Of the `tuning`, all but the pinned weights applies. `models`, by signal, and `run`
+        default to those of the settings."""
         self._settings, self._models = settings, models or blended_models(settings)
         self._run = run or training_run(settings)
-        self._indexed = IndexedCatalog(data.catalog, settings.language)
+        self._indexed = index_catalog(catalog, settings, self._run)
+        self.search = LocalSearch(self._indexed, tuning)
         self._timeless: dict[str, Learned] = {}
-
-    def trained_models(
-        self, data: Dataset, trained: Mapping[str, Learned] | None = None
-    ) -> TrainedModels:
-        """`trained` holds, by signal, what has been learned from this same data already."""
-        learned = {**self._timeless, **(trained or {})}
-        for name, model in self._models.items():
-            if name not in learned:
-                learned[name] = model.train(data, self._run)
-            if not model.reads_events:
-                self._timeless[name] = learned[name]
-        return TrainedModels(data, self._indexed, self._models, learned)
 
     def draft(
         self, data: Dataset, trained: Mapping[str, Learned] | None = None, **placement: Any
     ) -> Draft:
-        """With the default weights. `placement` holds the manifest's other fields."""
+        """With the default weights. `trained` holds, by signal, what has been learned from this
+        same data already, and `placement` the manifest's other fields."""
         _log.info("Training %s", ", ".join(self._models))
-        trained_models, now = self.trained_models(data, trained), time.time()
+        models, now = self._trained(data, trained or {}), time.time()
         manifest = Manifest(
             build=build_id(now),
             built_at=now,
@@ -85,40 +92,59 @@ class Learner:
             events=len(data.log),
             columns=data.catalog.filterable,
             language=self._settings.language,
+            usual_length=self._indexed.usual_length,
+            semantic=bool(self._settings.semantic),
             action_weights=self._settings.action_weights,
             retention_days=self._settings.retention_days,
-            model_signals=trained_models.signals,
+            numbers=[signal.name for signal in ITEM_SIGNALS],
+            model_signals=models.signals,
             **placement,
         )
-        return Draft(data, trained_models, manifest)
+        return Draft(data, self._indexed, models, manifest)
 
     def fitted(self, draft: Draft) -> Draft:
-        searches = logged_queries(draft.data, self._settings.seed)
+        searches, are_made_up = logged_queries(draft.data, self._settings.seed)
         if len(searches) < MIN_EXAMPLES:
             return draft
         _log.info("Fitting the weights on %s past searches", f"{len(searches):,}")
         replay = self.replay(draft, searches[0].at)
-        cases = list(replay.cases(searches))
-        return replace(draft, manifest=_fitted(draft.manifest, cases), cases=cases, replay=replay)
+        examples = list(replay.examples(searches))
+        manifest = draft.manifest.model_copy(update={"made_up_queries": are_made_up})
+        manifest = self._with_weights(manifest, examples)
+        return replace(draft, manifest=manifest, examples=examples, replay=replay)
 
     def replay(self, draft: Draft, start: float) -> Replay:
         """For searches from `start` on. The fit's serves again if it knows nothing later."""
         if draft.replay and draft.replay.start <= start:
             return draft.replay
-        earlier = self.trained_models(draft.data.before(start))
-        return Replay(draft.data, start, earlier, draft.manifest, self._settings.seed)
+        earlier = self._trained(draft.data.before(start), {})
+        return Replay(draft.data, start, earlier, self.search, draft.manifest, self._settings.seed)
 
+    def reciprocal_ranks(self, examples: Sequence[Example], weights: Mapping[str, float]) -> Floats:
+        stacked = Examples(examples, weights)
+        boosts, rules = self.search.tuning.field_boosts, self.search.rule_effects(stacked)
+        return reciprocal_ranks(stacked.ranks(weights, boosts, rules))
 
-def _fitted(manifest: Manifest, cases: Sequence[Example]) -> Manifest:
-    held_out = [case for case in cases if case.held_out]
-    if len(cases) - len(held_out) < MIN_EXAMPLES or not held_out:
-        return manifest
-    training = Examples([case for case in cases if not case.held_out])
-    manifest = manifest.model_copy(update={"fitted": fit_weights(training, manifest)})
-    tested, weights = Examples(held_out), Tuning().weights(manifest)
-    quality = Quality(
-        searches=len(held_out),
-        text_mrr=round(reciprocal_ranks(tested.ranks(dict.fromkeys(weights, 0))).mean(), 4),
-        personal_mrr=round(reciprocal_ranks(tested.ranks(weights)).mean(), 4),
-    )
-    return manifest.model_copy(update={"quality": quality})
+    def _trained(self, data: Dataset, trained: Mapping[str, Learned]) -> TrainedModels:
+        learned = {**self._timeless, **trained}
+        for name, model in self._models.items():
+            if name not in learned:
+                learned[name] = model.train(data, self._run)
+            if not model.reads_events:
+                self._timeless[name] = learned[name]
+        return TrainedModels(self._indexed, self._models, learned)
+
+    def _with_weights(self, manifest: Manifest, examples: Sequence[Example]) -> Manifest:
+        held_out = [each for each in examples if each.held_out]
+        if len(examples) - len(held_out) < MIN_EXAMPLES or not held_out:
+            return manifest
+        training = Examples([each for each in examples if not each.held_out], manifest.signals)
+        boosts, rules = self.search.tuning.field_boosts, self.search.rule_effects(training)
+        fitted = fit_weights(training, manifest, boosts, rules)
+        quality = Quality(
+            searches=len(held_out),
+            text_mrr=round(self.reciprocal_ranks(held_out, {}).mean(), 4),
+            personal_mrr=round(self.reciprocal_ranks(held_out, fitted).mean(), 4),
+            made_up_queries=manifest.made_up_queries,
+        )
+        return manifest.model_copy(update={"fitted": fitted, "quality": quality})

@@ -7,7 +7,7 @@ import numpy as np
 from ddrerank.blend.fit import MIN_EXAMPLES
 from ddrerank.data.catalog import Catalog
 from ddrerank.data.log import Dataset, Log, turns
-from ddrerank.text.words import words
+from ddrerank.pipeline.stand_ins import stand_in
 from ddrerank.types import Ints
 
 _REPLAYED_SHARE = 0.4
@@ -27,8 +27,8 @@ class LoggedQuery(NamedTuple):
     held_out: bool = False
 
 
-def logged_queries(data: Dataset, seed: int) -> list[LoggedQuery]:
-    """A sample of the latest searches, in time order. With few queries, items' names stand in."""
+def logged_queries(data: Dataset, seed: int) -> tuple[list[LoggedQuery], bool]:
+    """A sample of the latest searches in time order, and whether their queries are made up."""
     log, rng = data.log, np.random.default_rng(seed)
     # Thinned first, so that one busy account does not even decide what counts as recent.
     share = _fair_share(log.user) / np.maximum(np.bincount(log.user), 1)
@@ -45,23 +45,23 @@ def logged_queries(data: Dataset, seed: int) -> list[LoggedQuery]:
     searches = list(map(LoggedQuery, times, users, queries, items, held_out))
     unasked = [search._replace(query="") for search in searches if not search.held_out]
     count = np.clip(_ITEMS_SCORED // len(data.catalog), *_RECOMMENDATIONS)
-    return sorted(unasked[:count] + [search for search in searches if search.query])
+    return sorted(
+        unasked[:count] + [search for search in searches if search.query]
+    ), not has_queries
 
 
 def queries_for(
     log: Log, events: Ints, catalog: Catalog, rng: np.random.Generator, has_queries: bool
 ) -> tuple[Ints, list[str]]:
-    """The events that have a query, with it; or else all, with the item's name or a word of it."""
+    """The events that have a query, with it; or else all, each with one that is made up."""
     if has_queries:
         events = events[log.query[events] >= 0]
         return events, [log.queries[query] for query in log.query[events].tolist()]
-    names = catalog.text("name")
-    return events, [_stand_in(names[item], rng) for item in log.item[events].tolist()]
-
-
-def _stand_in(name: str, rng: np.random.Generator) -> str:
-    parts = words(name) or [""]
-    return " ".join(parts) if rng.random() < 0.5 else parts[rng.integers(len(parts))]
+    names, parents = catalog.text("name"), catalog.text("parent_id")
+    seeded = zip(
+        log.item[events].tolist(), rng.integers(2**31, size=len(events)).tolist(), strict=True
+    )
+    return events, [stand_in(names[item], parents[item], seed) for item, seed in seeded]
 
 
 def _fair_share(users: Ints) -> int:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from ddrerank.blend.manifest import Manifest, build_id
 from ddrerank.errors import InputError, StoreError
+from ddrerank.online.erasure import erase_from_builds
 from ddrerank.stores.base import Store, overtaken
 from ddrerank.types import DAY
 
@@ -16,18 +17,25 @@ _log = logging.getLogger(__name__)
 
 
 def publish(store: Store, manifest: Manifest, erasures: Mapping[str, float], keep: int) -> None:
-    """`erasures` are those that the build knew of when it read the events."""
-    erased_meanwhile = store.journal.erasures().items() - erasures.items()
-    store.builds.drop_users([handle for handle, _ in erased_meanwhile])
+    """Serve the build, and prune the others."""
     # Listed first: any build under way now began from the same one, so it can no longer publish.
     stored = store.builds.stored()
-    store.builds.publish(manifest.build, instead_of=manifest.previous)
+    move_pointer(store, manifest.build, manifest.previous, erasures)
     try:
         for unwanted in stored.keys() - _lineage(manifest.build, stored, keep):
             store.builds.drop(unwanted)
         store.journal.expire(manifest.built_at - manifest.retention_days * DAY)
     except StoreError as error:
         _log.warning("Published, but the next build must finish the tidying. %s", error)
+
+
+def move_pointer(
+    store: Store, build: str, instead_of: str | None, erasures: Mapping[str, float]
+) -> None:
+    """`erasures` are those that were known when the build's events were read."""
+    erased_meanwhile = store.journal.erasures().items() - erasures.items()
+    erase_from_builds(store, [user_key for user_key, _ in erased_meanwhile])
+    store.builds.publish(build, instead_of)
 
 
 def clear_abandoned(store: Store, served: Manifest, keep: int) -> None:
@@ -64,12 +72,12 @@ def discarded_on_failure(store: Store, manifest: Manifest) -> Iterator[None]:
 def _discard(store: Store, manifest: Manifest) -> str | None:
     """Drop a build, unless it got as far as being served. Returns the served one."""
     try:
-        served = store.builds.served()
-        if not served or manifest.build not in (served.build, served.previous):
+        served = store.builds.served() or {}
+        if manifest.build not in (served.get("build"), served.get("previous")):
             store.builds.drop(manifest.build)
     except StoreError:  # The next build clears it.
         return manifest.previous
-    return served.build if served else None
+    return served.get("build")
 
 
 def _lineage(build: str, stored: Mapping[str, Manifest | None], count: int) -> list[str]:

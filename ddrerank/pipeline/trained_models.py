@@ -1,4 +1,4 @@
-"""What the models and statistics say of each item and user, in the forms that stores keep."""
+"""What the trained models say of each item and user, in the forms that stores keep."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -6,68 +6,71 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from ddrerank.blend.interests import RECENT_ITEMS, Use, recent_interests
-from ddrerank.blend.items import ItemFeatures, ItemRecord, ItemTable, encoded, quantised
-from ddrerank.blend.profile import KEPT_ITEMS, Profile, worth, worth_keeping
-from ddrerank.blend.signals import STATISTICS, Form, Signal
-from ddrerank.data.log import Dataset, Log
+from ddrerank.data.log import Log
+from ddrerank.features.items import ItemFeatures, ItemRecord, ItemTable
+from ddrerank.features.users import (
+    KEPT_CHOICES,
+    KEPT_ITEMS,
+    RECENT_ITEMS,
+    Profile,
+    Use,
+    latest_choices,
+    worth,
+    worth_keeping,
+)
 from ddrerank.models.base import Learned, Model
 from ddrerank.models.linalg import largest_per_row, unit_rows
-from ddrerank.pipeline.indexed import IndexedCatalog, item_records
-from ddrerank.types import Floats, Ints
+from ddrerank.pipeline.indexed import IndexedCatalog
+from ddrerank.signals import BUILT_IN, with_features
+from ddrerank.signals.model import ModelSignal
+from ddrerank.text.query_key import query_key
+from ddrerank.types import Floats, Ints, Json
+from ddrerank.vectors import Quantised, encoded, quantised
 
 _PICKS_PER_USER = 50
-_CACHED_CARDS = 50_000
+_CACHED_ITEMS = 50_000
+# A user repeats their searches, so more are read than will be kept.
+_SEARCHES_READ = 4 * KEPT_CHOICES
 
 
 class TrainedModels:
     """`models` and `learned` are keyed by signal."""
 
     def __init__(
-        self,
-        data: Dataset,
-        indexed: IndexedCatalog,
-        models: Mapping[str, Model],
-        learned: Mapping[str, Learned],
+        self, indexed: IndexedCatalog, models: Mapping[str, Model], learned: Mapping[str, Learned]
     ) -> None:
-        self._catalog, self._ids, self._indexed = data.catalog, data.catalog.ids, indexed
-        self.tags = indexed.index
-        self.signals: list[Signal] = []
+        self._indexed, self._ids = indexed, indexed.catalog.ids
+        self.signals: list[ModelSignal] = []
         self._neighbours: dict[str, _Rows] = {}
-        self._user_vectors: dict[str, np.ndarray] = {}
+        self._user_vectors: dict[str, Quantised] = {}
         self._picks: dict[str, _Rows] = {}
-        self.vectors = np.zeros((len(data.catalog), 0), np.int8)
+        self._vectors = np.zeros((len(self._ids), 0), np.int8)
         for name, model in models.items():
             self._adopt(name, model, learned[name])
-        self.card = lru_cache(_CACHED_CARDS)(self._card)
+        self._cached_features = lru_cache(_CACHED_ITEMS)(self._features)
 
-    def table(self, statistics: Floats) -> ItemTable:
-        return ItemTable(self.tags, self._catalog.created, statistics, self.vectors)
+    def table(self, numbers: dict[str, Floats]) -> ItemTable:
+        index, created = self._indexed.index, self._indexed.catalog.created
+        return ItemTable(index, created, numbers, self._vectors, self._vectors[:, :0])
 
-    def records(self, statistics: Floats) -> Iterator[ItemRecord]:
-        values = statistics.astype(float).round(3).tolist()
-        named = ({name: x for name, x in zip(STATISTICS, row, strict=True) if x} for row in values)
-        cards = map(self._card, range(len(values)))
-        return item_records(self._catalog, self._indexed, zip(named, cards, strict=True))
+    def records(self, numbers: Mapping[str, Floats]) -> Iterator[ItemRecord]:
+        rows = np.column_stack(list(numbers.values())).astype(float).round(3).tolist()
+        named = ({name: x for name, x in zip(numbers, row, strict=True) if x} for row in rows)
+        return self._indexed.records(zip(named, map(self._features, range(len(rows))), strict=True))
 
     def profile(self, user: int, log: Log, events: Ints) -> Profile:
         """The profile that follows from these events of this user."""
         uses, rows = self._uses(log, events)
-        cards = {use.item: self.card(rows[use.item]) for use in uses[:RECENT_ITEMS]}
-        return Profile(
-            uses=uses,
-            interests=recent_interests(uses, cards, self.signals),
-            vectors={name: encoded(each[user]) for name, each in self._user_vectors.items()},
-            # A model with one row of picks has the same for everyone.
-            picks={name: picks[user % len(picks)] for name, picks in self._picks.items()},
-        )
+        profile = Profile(uses, self._choices(log, events), self._fixed_features(user))
+        recent = {use.item: self._cached_features(rows[use.item]) for use in uses[:RECENT_ITEMS]}
+        return with_features(profile, recent, (*BUILT_IN, *self.signals))
 
     def _adopt(self, name: str, model: Model, learned: Learned) -> None:
-        start = self.vectors.shape[1]
+        start = self._vectors.shape[1]
         if learned.neighbours is not None:
             self._neighbours[name] = _Rows(learned.neighbours, model.stored_neighbours, self._ids)
         elif learned.item_vectors is not None:
-            self.vectors = np.hstack([self.vectors, quantised(unit_rows(learned.item_vectors))])
+            self._vectors = np.hstack([self._vectors, quantised(unit_rows(learned.item_vectors))])
             if not model.live:
                 self._user_vectors[name] = quantised(unit_rows(learned.user_vectors))
         else:
@@ -77,16 +80,19 @@ class TrainedModels:
                 else learned.picks
             )
             self._picks[name] = _Rows(picks, _PICKS_PER_USER, self._ids)
-        signal = Signal(
-            name=name,
-            form=Form.VECTOR if self.vectors.shape[1] > start else Form.ITEMS,
-            default=model.default_weight,
-            meaning=model.meaning,
-            live=model.live,
-            start=start,
-            stop=self.vectors.shape[1],
+        span = start, self._vectors.shape[1]
+        self.signals.append(
+            ModelSignal(name, model.meaning, model.default_weight, model.live, *span)
         )
-        self.signals.append(signal)
+
+    def _fixed_features(self, user: int) -> Json:
+        """From the models that do not follow recorded events."""
+        vectors = {name: encoded(each[user]) for name, each in self._user_vectors.items()}
+        # A model with one row of picks has the same for everyone.
+        return {
+            **vectors,
+            **{name: picks[user % len(picks)] for name, picks in self._picks.items()},
+        }
 
     def _uses(self, log: Log, events: Ints) -> tuple[list[Use], dict[str, int]]:
         rows, pair = np.unique(log.item[events], return_inverse=True)
@@ -99,15 +105,20 @@ class TrainedModels:
             )
             rows, times, last = rows[likely], times[likely], last[likely]
         columns = zip(rows.tolist(), times.tolist(), last.tolist(), strict=True)
-        homes, sketches = self._indexed.homes, self._indexed.sketches
-        uses = {
-            row: Use(self._ids[row], homes[row], sketches[row], *rest) for row, *rest in columns
-        }
+        parents = self._indexed.parents
+        uses = {row: Use(self._ids[row], parents[row], *rest) for row, *rest in columns}
         return worth_keeping(uses.values()), {use.item: row for row, use in uses.items()}
 
-    def _card(self, row: int) -> ItemFeatures:
+    def _choices(self, log: Log, events: Ints) -> list[tuple[str, str]]:
+        searches = events[log.query[events] >= 0][::-1][:_SEARCHES_READ]
+        pairs = zip(log.query[searches].tolist(), log.item[searches].tolist(), strict=True)
+        keyed = ((query_key(log.queries[query]), self._ids[row]) for query, row in pairs)
+        return latest_choices(choice for choice in keyed if choice[0])
+
+    def _features(self, row: int) -> ItemFeatures:
         neighbours = {name: near for name, rows in self._neighbours.items() if (near := rows[row])}
-        return ItemFeatures(*self._indexed.traits(row), neighbours, encoded(self.vectors[row]))
+        parent, words = self._indexed.parents[row], self._indexed.rare_words(row)
+        return ItemFeatures(parent, words, neighbours, encoded(self._vectors[row]))
 
 
 class _Rows:

@@ -1,6 +1,10 @@
-"""Conditions on tags, as the engines' clauses."""
+"""Conditions on tags and text scores, as the engines' clauses."""
 
-from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
+from collections.abc import Sequence
+
+from ddrerank.matching.text_score import Points, TextScore
+from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
+from ddrerank.text.tags import FULL_IMPACT
 from ddrerank.types import Json
 
 
@@ -8,24 +12,40 @@ def clause(condition: Condition) -> Json:
     match condition:
         case str():
             return {"term": {"tags": condition}}
-        case StartsWith(prefix):
-            return {"prefix": {"tags": prefix}}
-        case Resembles(field, word, edits):
-            fuzzy = {"value": field + word, "fuzziness": edits, "prefix_length": len(field)}
-            return {"fuzzy": {"tags": fuzzy | {"rewrite": "constant_score"}}}
         case AllOf(parts):
             return {"bool": {"filter": list(map(clause, parts))}}
-        case AnyOf(parts) if all(isinstance(part, str) for part in parts):
-            return {"terms": {"tags": parts}}
-        case AnyOf(parts):
-            return {"bool": {"should": list(map(clause, parts))}}
+        case AnyOf(parts, 1):
+            tags = [part for part in parts if isinstance(part, str)]
+            others = [clause(part) for part in parts if not isinstance(part, str)]
+            any_tag = {"terms": {"tags": tags}}
+            return {"bool": {"should": [any_tag] * bool(tags) + others}} if others else any_tag
+        case AnyOf(parts, count):
+            return {"bool": {"should": list(map(clause, parts)), "minimum_should_match": count}}
         case Not(part):
             return {"bool": {"must_not": clause(part)}}
 
 
-def constant_score(condition: Condition, amount: float) -> Json:
-    """A clause that scores `amount` for the items that meet the condition."""
-    if isinstance(condition, str):
-        # The field's similarity is boolean, so a term scores its boost.
-        return {"term": {"tags": {"value": condition, "boost": amount}}}
-    return {"constant_score": {"filter": clause(condition), "boost": amount}}
+def scoring(condition: Condition | Impact, amount: float) -> Json:
+    """A clause that scores `amount` for the items that meet the condition in full."""
+    match condition:
+        case str():
+            # The field's similarity is boolean, so a term scores its boost.
+            return {"term": {"tags": {"value": condition, "boost": amount}}}
+        case Impact(tag):
+            return linear(f"impacts.{tag}", amount / FULL_IMPACT)
+        case _:
+            return {"constant_score": {"filter": clause(condition), "boost": amount}}
+
+
+def linear(feature: str, weight: float) -> Json:
+    return {"rank_feature": {"field": feature, "linear": {}, "boost": weight}}
+
+
+def text_clauses(text: TextScore, groups: Sequence[Sequence[Points]]) -> list[Json]:
+    """One for each group. Their sum is the logarithm of the text score, less its base."""
+    clauses: list[Json] = []
+    for group in groups:
+        amounts = ((points.condition, points.amount(text.coefficients)) for points in group)
+        options = [scoring(condition, amount) for condition, amount in amounts if amount > 0]
+        clauses += [{"dis_max": {"queries": options}}] if len(options) > 1 else options
+    return clauses

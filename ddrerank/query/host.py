@@ -8,12 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from ddrerank.blend.formula import MAX_EXPONENT, Boosts
-from ddrerank.blend.signals import Form
-from ddrerank.blend.taste import Taste
 from ddrerank.query.levels import levels
-from ddrerank.query.painless import attached_source, key_params, keyed, rule_params, signal_params
+from ddrerank.query.painless import attached_source, rule_params, signal_params
 from ddrerank.text.tags import Field
-from ddrerank.text.words import words
+from ddrerank.text.words import stemmer, words
 from ddrerank.types import Json
 
 # Where `attach` puts its fields in the host's documents.
@@ -41,18 +39,24 @@ class HostBoosts:
 
     @classmethod
     def of(
-        cls, boosts: Boosts, taste: Taste, popular: Mapping[str, float], *, attached: bool
+        cls,
+        boosts: Boosts,
+        neighbours: Mapping[str, float],
+        popular: Mapping[str, float],
+        language: str | None,
+        *,
+        attached: bool,
     ) -> "HostBoosts":
-        items, parents = (dict(boosts.maps.get(form, {})) for form in (Form.ITEMS, Form.PARENTS))
+        items, parents = dict(boosts.items), dict(boosts.parents)
         if not attached:
-            # Words and vectors cannot travel. The words of the user's parents can, as part of
-            # those parents' boosts, and neighbours stand in for the items that are alike.
-            liked = boosts.maps.get(Form.WORDS, {})
+            # Without `attach`, the host's documents have no word keys or vectors to score. So the
+            # words of the user's parents go into those parents' boosts, and neighbours stand in
+            # for the items that are alike.
             for parent in parents:
-                in_words = sum(liked.get(tag, 0) for tag in _word_tags(parent))
+                in_words = sum(boosts.tags.get(tag, 0) for tag in _word_tags(parent, language))
                 parents[parent] += _WORD_EMPHASIS * in_words
-            share = _NEIGHBOURS_PER_LIKENESS * min(1, sum(boosts.likely_words.values()))
-            for item, closeness in taste.maps.get("neighbours", {}).items():
+            share = _NEIGHBOURS_PER_LIKENESS * min(1, sum(boosts.raised_tags.values()))
+            for item, closeness in neighbours.items():
                 items[item] = items.get(item, 0) + share * closeness
         return cls(
             levels(items, _ITEM_LEVELS),
@@ -101,8 +105,8 @@ def attached_function(
     boosts: Boosts, rules: Mapping[str, float], with_parents: bool, strength: float, build: str
 ) -> Json:
     """The signals that only attached fields can carry, for documents attached from this build."""
-    forms = [Form.WORDS, *([Form.PARENTS] if with_parents else [])]
-    params = signal_params(boosts, f"{ATTACHED}.") | key_params(keyed(boosts.tagged(*forms)))
+    by_tag = {**boosts.tags, **(boosts.parent_tags if with_parents else {})}
+    params = signal_params(boosts, by_tag, f"{ATTACHED}.")
     params |= rule_params(rules) | {"strength": strength}
     script = {"source": attached_source(f"{ATTACHED}."), "params": params}
     return {"filter": stamped(build), "script_score": {"script": script}}
@@ -133,8 +137,8 @@ def personalized_body(body: Mapping[str, Any], functions: list[Json]) -> Json:
 
 
 @lru_cache(maxsize=2**15)
-def _word_tags(parent: str) -> list[str]:
-    return sorted({Field.PARENT + word for word in words(parent)})
+def _word_tags(parent: str, language: str | None) -> list[str]:
+    return sorted({Field.PARENT + stemmer(language)(word) for word in words(parent)})
 
 
 def _multiplied(query: Json, functions: list[Json]) -> Json:

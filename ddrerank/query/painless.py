@@ -4,13 +4,16 @@ A script's source never varies, so the engine compiles it once; all else is in i
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
+import numpy as np
+
 from ddrerank.blend.formula import DAMPING_POWER, LOG_SCORE_RANGE, MAX_EXPONENT, Boosts
+from ddrerank.matching.text_score import COSINE_STEP, MEANING, USUAL_COSINE, TextScore
 from ddrerank.query.vectors import DIALECTS
 from ddrerank.text.tags import tag_key
-from ddrerank.types import Json
+from ddrerank.types import Floats, Json
 
 # Adds to `exponent`, `rules` and `sinking` from the fields under PREFIX. Keys come as a sorted
 # list, which the engine parses faster than a map.
@@ -32,6 +35,17 @@ _SIGNALS = """
     }
     if (params.vector != null && doc[FIELD].size() > 0) { ADD_PRODUCT }
 """
+# Always from bytes, since Elasticsearch allows a script one call of its own vector functions.
+_MEANING = """
+    if (params.meaning != null && doc['meaning'].size() > 0) {
+        BytesRef bytes = doc['meaning'].value;
+        List query = params.meaning;
+        text += params.meaning_base;
+        for (int i = 0; i < bytes.length; i++) {
+            text += bytes.bytes[bytes.offset + i] * (double) query[i];
+        }
+    }
+"""
 
 _DAMPED_EXPONENT = (
     f"Math.exp({DAMPING_POWER} * sinking) "
@@ -47,14 +61,23 @@ def _signals_source(vectors: str, prefix: str = "") -> str:
 
 @cache
 def score_source(vectors: str) -> str:
-    """For ddrerank's own index, where `_score` is the logarithm of the text score."""
+    """For ddrerank's own index, where `_score` is the sum of the text's clauses.
+
+    An engine's score is a 32-bit float above zero, which the real one may not fit. So the script
+    gives its logarithm, shifted; `read_score` undoes that.
+    """
     lowest, highest = LOG_SCORE_RANGE
     return compact(f"""
-        double exponent = 0, rules = 0, sinking = 0;
+        double text = _score + params.text_base, exponent = 0, rules = 0, sinking = 0;
+        {_MEANING}
         {_signals_source(vectors)}
-        double total = _score + rules + {_DAMPED_EXPONENT};
-        return Math.exp(Math.max({lowest}, Math.min(total, {highest})));
+        double total = text + rules + {_DAMPED_EXPONENT};
+        return Math.max({lowest}, Math.min(total, {highest})) + {-lowest};
     """)
+
+
+def read_score(from_script: float) -> float:
+    return math.exp(from_script + LOG_SCORE_RANGE[0])
 
 
 @cache
@@ -71,25 +94,31 @@ def compact(source: str) -> str:
     return " ".join(source.split())
 
 
-def signal_params(boosts: Boosts, prefix: str = "") -> Json:
-    """Without the sparse signals, which `key_params` gives."""
-    vector = boosts.vector
+def text_params(text: TextScore) -> Json:
+    if text.vector is None:
+        return {"text_base": text.base}
+    weight = text.coefficients[MEANING] / COSINE_STEP
+    meaning = {"meaning": _listed(weight * text.vector), "meaning_base": -weight * USUAL_COSINE}
+    return {"text_base": text.base, **meaning}
+
+
+def signal_params(boosts: Boosts, by_tag: Mapping[str, float], prefix: str = "") -> Json:
+    """`by_tag` are those of the boosts that the script is to apply."""
+    keyed = sorted(zip(map(tag_key, by_tag), by_tag.values(), strict=True))
     return {
-        "statistics": [f"{prefix}statistics.{name}" for name in boosts.statistics],
-        "statistic_weights": list(boosts.statistics.values()),
-        "vector": None if vector is None else vector.astype(float).round(8).tolist(),
+        "keys": [key for key, _ in keyed],
+        "boosts": _listed(np.array([boost for _, boost in keyed])),
+        "statistics": [f"{prefix}statistics.{name}" for name in boosts.numbers],
+        "statistic_weights": list(boosts.numbers.values()),
+        "vector": None if boosts.vector is None else _listed(boosts.vector),
     }
-
-
-def keyed(boosts_by_tag: Mapping[str, float]) -> list[tuple[int, float]]:
-    # Short numbers are quicker for the engine to parse, and this is quicker than `round(boost, 6)`.
-    return [(tag_key(tag), int(boost * 1e6) / 1e6) for tag, boost in boosts_by_tag.items()]
-
-
-def key_params(pairs: Iterable[tuple[int, float]]) -> Json:
-    ordered = sorted(pairs)
-    return {"keys": [key for key, _ in ordered], "boosts": [boost for _, boost in ordered]}
 
 
 def rule_params(rules: Mapping[str, float]) -> Json:
     return {"rule_keys": list(map(tag_key, rules)), "rules": list(map(math.log, rules.values()))}
+
+
+def _listed(numbers: Floats) -> list[float]:
+    """Short numbers are quicker for the engine to parse."""
+    rounded: list[float] = numbers.astype(float).round(7).tolist()
+    return rounded

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ddrerank.blend.formula import Boosts
+from ddrerank.matching.text_score import TextScore
 from ddrerank.text.conditions import Condition
-from ddrerank.text.query import Points
 from ddrerank.types import Json
 
 
 class ProfileVersion(NamedTuple):
-    """The user's live state that a plan was made from."""
+    """The version of a user's live document. It changes with each recorded event."""
 
-    handle: str
-    stamp: str | None
+    user_key: str
+    version: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +23,12 @@ class Plan:
     boosts: Boosts
     size: int
     offset: int = 0
-    points: Sequence[Points] = ()
+    text: TextScore = field(default_factory=TextScore)
     rules: Mapping[str, float] = field(default_factory=dict)
     until: float | None = None  # Items created later are hidden.
-    # If the user's live state has changed since, the plan finds nothing. A cached profile is thus
-    # checked by the search itself.
-    unchanged: ProfileVersion | None = None
+    # If the user's live document has changed since, the plan finds nothing. A cached profile is
+    # thus checked by the search itself.
+    profile_version: ProfileVersion | None = None
     window: int = 0  # How many candidates the engine's script scores; 0 for every match.
     count_up_to: int = 1
 
@@ -41,3 +41,6 @@ class Page(NamedTuple):
     @property
     def ids(self) -> list[str]:
         return [source["item_id"] for source, _ in self.hits]
+
+
+NO_HITS = Page([], 0, True)

@@ -6,23 +6,21 @@ cannot compete. The script then scores the candidates exactly.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ddrerank.blend.formula import DAMPING_POWER, Boosts
-from ddrerank.blend.signals import STATISTICS, Form
-from ddrerank.query.clauses import clause, constant_score
+from ddrerank.blend.formula import DAMPING_POWER, TIE_BREAKERS, Boosts
+from ddrerank.query.clauses import clause, linear, scoring, text_clauses
 from ddrerank.query.levels import levels
-from ddrerank.query.painless import key_params, keyed, rule_params, score_source, signal_params
+from ddrerank.query.painless import rule_params, score_source, signal_params, text_params
 from ddrerank.query.plan import Plan, ProfileVersion
-from ddrerank.text.conditions import Condition, Not
-from ddrerank.text.tags import EVERY_ITEM, Field, item_tag, sketch_bit
+from ddrerank.text.conditions import Not
+from ddrerank.text.tags import EVERY_ITEM
 from ddrerank.types import Json
 
 _ITEM_LEVELS, _PARENT_LEVELS = 3, 2
 _NEGLIGIBLE_SHARE = 0.12
-_EVERY_BIT = -1
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,6 @@ class _Personal:
 
     clauses: list[Json]
     params: Json
-    keyed: list[tuple[int, float]]
-    items: list[tuple[int, str, float]]  # Each one's sketch, id and boost.
 
 
 # Lasts as long as the cached profile that holds the boosts.
@@ -43,8 +39,7 @@ class SearchBodies:
     def __init__(self, plan: Plan, vectors: str, live_index: str) -> None:
         self._plan, self._vectors = plan, vectors
         self._personal = _personal_parts.get(plan.boosts) or _personal(plan.boosts)
-        self._items = _possible_items(self._personal, plan.required)
-        self._text = [constant_score(points.condition, points.amount) for points in plan.points]
+        self._text = text_clauses(plan.text, plan.text.groups)
         self._matching = _matching(plan, live_index)
 
     def rescored(self) -> Json:
@@ -63,7 +58,9 @@ class SearchBodies:
 
     def exhaustive(self) -> Json:
         """Scores every match."""
-        body = self._page() | {"query": self._scripted(self._matching)}
+        # The index also holds the build's tables, which have no tags.
+        items = self._matching | {"filter": [clause(EVERY_ITEM), *self._matching["filter"]]}
+        body = self._page() | {"query": self._scripted(items)}
         return body if has_index_order(self._plan) else body | {"sort": self._order()}
 
     def _page(self) -> Json:
@@ -77,31 +74,32 @@ class SearchBodies:
         }
 
     def _estimate(self) -> Json:
-        signals = self._personal.clauses + _level_clauses(self._items, _ITEM_LEVELS)
-        optional = self._text + _under_rules(signals, self._plan.rules)
+        text = self._plan.text
+        optional = self._text + text_clauses(text, [text.estimates])
+        optional += _under_rules(self._personal.clauses, self._plan.rules)
         if self._text:
             return {"bool": self._matching | {"should": optional}}
         # Where nearly everything matches, a disjunction is quicker than a filter.
-        anything = {"should": [constant_score(EVERY_ITEM, 1), *optional], "minimum_should_match": 1}
+        anything = {"should": [scoring(EVERY_ITEM, 1), *optional], "minimum_should_match": 1}
         return {"bool": self._matching | anything}
 
     def _scripted(self, matching: Json) -> Json:
-        keys = key_params(self._personal.keyed + keyed(self._items))
-        params = self._personal.params | keys | rule_params(self._plan.rules)
+        params = (
+            self._personal.params | rule_params(self._plan.rules) | text_params(self._plan.text)
+        )
         script = {"source": score_source(self._vectors), "params": params}
         # Without a filter, an item would have to earn some points to match.
-        scoring = {"filter": matching["filter"] or {"match_all": {}}, "should": self._text}
-        query = {"bool": matching | scoring}
-        return {"script_score": {"query": query, "script": script}}
+        scored = {"filter": matching["filter"] or {"match_all": {}}, "should": self._text}
+        return {"script_score": {"query": {"bool": matching | scored}, "script": script}}
 
     def _order(self) -> list[Json | str]:
-        statistics = [{f"statistics.{name}": "desc"} for name in self._plan.boosts.tie_breakers]
-        return ["_score", *statistics, "name_length", "id"]
+        numbers = [{f"statistics.{name}": "desc"} for name in self._plan.boosts.tie_breakers]
+        return ["_score", *numbers, "name_length", "id"]
 
 
 def has_index_order(plan: Plan) -> bool:
     """Whether the plan breaks ties as `index_templates/items.json` sorts."""
-    return plan.boosts.tie_breakers == STATISTICS
+    return plan.boosts.tie_breakers == TIE_BREAKERS
 
 
 def _matching(plan: Plan, live_index: str) -> Json:
@@ -109,15 +107,15 @@ def _matching(plan: Plan, live_index: str) -> Json:
     refused = [clause(each.part) for each in plan.required if isinstance(each, Not)]
     if plan.until is not None:
         refused.append({"range": {"created": {"gt": plan.until}}})
-    if plan.unchanged:
-        (required if plan.unchanged.stamp else refused).append(_lookup(plan.unchanged, live_index))
+    if expected := plan.profile_version:
+        (required if expected.version else refused).append(_lookup(expected, live_index))
     return {"filter": required, "must_not": refused}
 
 
-def _lookup(unchanged: ProfileVersion, live_index: str) -> Json:
-    """Matches every item if the live document has this stamp or, without one, if it exists."""
-    path = f"stamp.{unchanged.stamp}" if unchanged.stamp else "exists"
-    return {"terms": {"tags": {"index": live_index, "id": unchanged.handle, "path": path}}}
+def _lookup(expected: ProfileVersion, live_index: str) -> Json:
+    """Matches every item if the live document has this version or, without one, if it exists."""
+    path = f"stamp.{expected.version}" if expected.version else "exists"
+    return {"terms": {"tags": {"index": live_index, "id": expected.user_key, "path": path}}}
 
 
 def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
@@ -131,9 +129,7 @@ def _under_rules(signals: list[Json], rules: Mapping[str, float]) -> list[Json]:
             {"function_score": {"query": {"bool": {"should": signals}}, "functions": damping}}
         ]
     # A boost cannot be negative, so sinking some items is lifting all the others.
-    lifts = (
-        constant_score(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items()
-    )
+    lifts = (scoring(tag if f > 1 else Not(tag), abs(math.log(f))) for tag, f in rules.items())
     return [*signals, *lifts]
 
 
@@ -142,29 +138,12 @@ def _level_clauses(boosts: Mapping[str, float], count: int) -> list[Json]:
     return [{"terms": {"tags": tags, "boost": boost}} for tags, boost in groups]
 
 
-def _possible_items(personal: _Personal, required: Sequence[Condition]) -> dict[str, float]:
-    """The boosts by tag of the user's items, without those that lack a word of the query."""
-    needed = 0
-    for condition in required:
-        if isinstance(condition, str) and condition.startswith(Field.ANYWHERE):
-            needed |= sketch_bit(condition)
-    return {
-        item_tag(item): boost for sketch, item, boost in personal.items if sketch & needed == needed
-    }
-
-
 def _personal(boosts: Boosts) -> _Personal:
-    clauses: list[Json] = [
-        {"rank_feature": {"field": f"features.{name}", "linear": {}, "boost": weight}}
-        for name, weight in boosts.statistics.items()
-    ]
-    parents = boosts.tagged(Form.PARENTS)
-    # Every clause costs time, and one far below the strongest word's rarely changes who is picked.
-    least = _NEGLIGIBLE_SHARE * max([0, *boosts.likely_words.values()])
-    clauses += _level_clauses(parents, _PARENT_LEVELS)
-    clauses += (constant_score(tag, x) for tag, x in boosts.likely_words.items() if x > least)
-    pairs = keyed(parents | boosts.tagged(Form.WORDS))
-    own = boosts.maps.get(Form.ITEMS, {})
-    items = [(boosts.sketches.get(item, _EVERY_BIT), item, x) for item, x in own.items()]
-    made = _personal_parts[boosts] = _Personal(clauses, signal_params(boosts), sorted(pairs), items)
+    clauses = [linear(f"numbers.{name}", weight) for name, weight in boosts.numbers.items()]
+    clauses += _level_clauses(boosts.parent_tags, _PARENT_LEVELS)
+    clauses += _level_clauses(boosts.item_tags, _ITEM_LEVELS)
+    # Every clause costs time, and one far below the strongest tag's rarely changes who is picked.
+    least = _NEGLIGIBLE_SHARE * max([0, *boosts.raised_tags.values()])
+    clauses += (scoring(tag, boost) for tag, boost in boosts.raised_tags.items() if boost > least)
+    made = _personal_parts[boosts] = _Personal(clauses, signal_params(boosts, boosts.by_tag))
     return made

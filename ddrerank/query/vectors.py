@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ddrerank.blend.items import decoded
 from ddrerank.types import Json
+from ddrerank.vectors import decoded
 
 
 @dataclass(frozen=True)

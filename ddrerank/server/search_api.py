@@ -11,6 +11,7 @@ from ddrerank.async_ranker import AsyncRanker
 from ddrerank.config import Section
 from ddrerank.online.recording import Event
 from ddrerank.online.results import Result
+from ddrerank.ranker import Match
 from ddrerank.server.middleware import Metrics
 
 
@@ -25,6 +26,7 @@ class Listing(Section):
 class SearchRequest(Listing):
     user: str | None = None
     query: str
+    match: Match = "any"
 
 
 class RecommendRequest(Listing):
@@ -81,7 +83,7 @@ def search_routes(ranker: AsyncRanker, metrics: Metrics) -> APIRouter:
 
     @routes.post("/search", response_model=Result)
     async def search(request: SearchRequest) -> Response:
-        """The items that match every word of the query, in this user's order."""
+        """The items that the query may mean, in this user's order."""
         return counted(await ranker.search(**vars(request)))
 
     @routes.post("/recommend", response_model=Result)

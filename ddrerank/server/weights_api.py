@@ -6,10 +6,10 @@ from fastapi import APIRouter, Depends, Response
 
 from ddrerank.blend.tuning import Revision, Tuning
 from ddrerank.config import Section
+from ddrerank.matching.text_score import boosts_in_use
 from ddrerank.ranker import Ranker
 from ddrerank.server.access import Access, audit
 from ddrerank.server.search_api import json_response
-from ddrerank.text.query import DEFAULT_BOOSTS
 
 
 class Change(Section):
@@ -50,7 +50,10 @@ def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
     def show() -> Response:
         """Each signal's weight, and the latest revision."""
         signals, served = tuner.show(), ranker.services.watcher.current()
-        facts = {"default_boosts": DEFAULT_BOOSTS, "columns": served.manifest.columns}
+        facts = {
+            "default_boosts": boosts_in_use(served.manifest.semantic),
+            "columns": served.manifest.columns,
+        }
         return json_response({"signals": signals, "revision": served.revision, **facts})
 
     @routes.patch("")

@@ -6,20 +6,24 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 from ddrerank.blend.examples import Example
-from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.profile import Live, LiveEvent, Profile
+from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision
 from ddrerank.errors import ConflictError, NotBuiltError
+from ddrerank.features.items import ItemRecord
+from ddrerank.features.users import Live, LiveEvent, Profile
 from ddrerank.query.plan import Page, Plan
+from ddrerank.text.query_key import query_key
 from ddrerank.types import Json
 
+# A user's training examples are stored as "cases". An erasure finds them by that name in the builds
+# of every format.
 UserPart = Literal["profile", "cases"]
 
 
 class UserRecord(NamedTuple):
     """One part of what a build knows of a user."""
 
-    handle: str
+    user_key: str
     user: str
     kind: UserPart
     body: Json
@@ -39,7 +43,8 @@ class Recorded(NamedTuple):
     shown: Json | None = None  # Set when this is no event but a list shown in an experiment.
 
     def live(self) -> LiveEvent:
-        return LiveEvent(self.key, self.item, self.action, self.at, self.arrived)
+        asked = query_key(self.query or "")
+        return LiveEvent(self.key, self.item, self.action, self.at, self.arrived, asked)
 
 
 class Builds(Protocol):
@@ -50,12 +55,17 @@ class Builds(Protocol):
 
     def vector_dialect(self) -> Literal["binary", "dense_vector"]: ...
 
-    def served(self) -> Manifest | None: ...
+    def served(self) -> Json | None:
+        """The served build's manifest, as it is stored, in whatever format."""
 
     def stored(self) -> dict[str, Manifest | None]:
-        """Every build of this name, finished or not. One cut short may have no manifest."""
+        """Every build of this name, finished or not. One cut short, or of an earlier format, has
+        no manifest."""
 
     def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None: ...
+
+    def documents(self, build: str) -> "Documents":
+        """Those of a build that has begun. They are dropped with it."""
 
     def settle(self, manifest: Manifest) -> None:
         """Make the items quick to search. This is slow, and may run beside `finish`."""
@@ -68,7 +78,7 @@ class Builds(Protocol):
 
     def drop(self, build: str) -> None: ...
 
-    def drop_users(self, handles: Collection[str]) -> None:
+    def drop_users(self, user_keys: Collection[str]) -> None:
         """Remove these users from every stored build."""
 
     def change_items(
@@ -87,10 +97,10 @@ class Reader(Protocol):
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         """The items among these that exist."""
 
-    def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]: ...
+    def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]: ...
 
-    def stamp(self, handle: str) -> str | None:
-        """That of the user's live state."""
+    def live_version(self, user_key: str) -> str | None:
+        """The version of the user's live document; it changes with each recorded event."""
 
     def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]: ...
 
@@ -100,27 +110,25 @@ class Reader(Protocol):
 class Journal(Protocol):
     """Recorded events and erasures, which outlast builds."""
 
-    def append(
-        self, events: Sequence[Recorded], handle_of: Callable[[Recorded], str | None]
-    ) -> None:
-        """Keep each event once. Those with a handle also join that user's live state."""
+    def append(self, events: Sequence[Recorded], key_of: Callable[[Recorded], str | None]) -> None:
+        """Keep each event once. Those with a user key also join that user's live state."""
 
     def events(self, since: float = 0) -> Iterator[Recorded]:
         """Every event that has arrived since then."""
 
-    def erase(self, user: str, handle: str, at: float) -> None: ...
+    def erase(self, user: str, user_key: str, at: float) -> None: ...
 
     def discard(self, keys: Collection[str]) -> None:
         """Delete these events, which are in no live state."""
 
     def erasures(self) -> dict[str, float]:
-        """When each handle was last erased."""
+        """When each user key was last erased."""
 
     def expire(self, arrived_before: float) -> None: ...
 
 
 class Documents(Protocol):
-    """Small named documents that outlast builds, such as the tuning."""
+    """Named documents, such as the tuning."""
 
     def get(self, name: str) -> tuple[Json | None, Any]:
         """The document and its version; None twice if there is none."""
@@ -138,11 +146,15 @@ class Store:
     builds: Builds
     reader: Reader
     journal: Journal
-    documents: Documents
+    documents: Documents  # Those that outlast builds.
     close: Callable[[], None]
 
+    def served(self) -> Manifest | None:
+        stored = self.builds.served()
+        return Manifest.read(stored) if stored else None
+
     def manifest(self) -> Manifest:
-        if manifest := self.builds.served():
+        if manifest := self.served():
             return manifest
         raise NotBuiltError(
             f"Nothing is built in {self.label}. Run `ddrerank build`, or check the store and name."
@@ -150,8 +162,12 @@ class Store:
 
 
 def stored_examples(reader: Reader, manifest: Manifest) -> list[Example]:
-    records = sorted(reader.user_records(manifest, "cases"), key=lambda record: record.handle)
-    return [Example.read(case) for record in records for case in record.body["cases"]]
+    records = sorted(reader.user_records(manifest, "cases"), key=lambda record: record.user_key)
+    return [Example.read(each) for record in records for each in record.body["examples"]]
+
+
+def stored_revision(documents: Documents) -> Revision:
+    return Revision(**documents.get(TUNING_DOCUMENT)[0] or {})
 
 
 def overtaken() -> ConflictError:

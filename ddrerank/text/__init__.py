@@ -1,1 +1,1 @@
-"""Text search: items become tags, and queries and filters become conditions on tags."""
+"""Text analysis, and the inverted index of tags that searches and filters run on."""

@@ -8,27 +8,16 @@ from ddrerank.text.tags import item_tag
 
 
 @dataclass(frozen=True, slots=True)
-class StartsWith:
-    prefix: str
-
-
-@dataclass(frozen=True, slots=True)
-class Resembles:
-    """A tag of this field whose word is within `edits` typos of `word`."""
-
-    field: str
-    word: str
-    edits: int
-
-
-@dataclass(frozen=True, slots=True)
 class AllOf:
     parts: tuple["Condition", ...]
 
 
 @dataclass(frozen=True, slots=True)
 class AnyOf:
+    """At least `count` of the parts."""
+
     parts: tuple["Condition", ...]
+    count: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +26,16 @@ class Not:
 
 
 # A plain string is a tag that the item must have.
-Condition: TypeAlias = str | StartsWith | Resembles | AllOf | AnyOf | Not
+Condition: TypeAlias = str | AllOf | AnyOf | Not
+
+NOTHING = AnyOf(())
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    """Met to a degree, from 0 to 1: the item's impact for this tag."""
+
+    tag: str
 
 
 def all_of(*parts: Condition) -> Condition:
@@ -45,7 +43,10 @@ def all_of(*parts: Condition) -> Condition:
 
 
 def any_of(*parts: Condition) -> Condition:
-    return parts[0] if len(parts) == 1 else AnyOf(parts)
+    flat: list[Condition] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, AnyOf) and part.count == 1 else [part]
+    return flat[0] if len(flat) == 1 else AnyOf(tuple(flat))
 
 
 def one_of_items(ids: Iterable[str]) -> Condition:

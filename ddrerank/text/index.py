@@ -9,134 +9,151 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ddrerank.text.conditions import AllOf, AnyOf, Condition, Not, Resembles, StartsWith
-from ddrerank.text.query import Points
-from ddrerank.text.tags import Field, sketch_bit, tag_hash
+from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
+from ddrerank.text.tags import FULL_IMPACT, ItemTags, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
-_LOOK_UP_FACTOR = 8
-_FIELD_WIDTH = len(Field.ANYWHERE)
+# About how many array reads one binary search costs.
+_SEARCH_COST = 16
 
 
 @dataclass(frozen=True)
 class TagIndex:
-    """The items that have the tag with `hashes[i]` are `rows[starts[i]:starts[i + 1]]`."""
+    """The postings of the tag with `hashes[i]` are at `starts[i]:starts[i + 1]`, in row order."""
 
     size: int
     hashes: NDArray[np.uint64]
     starts: Ints
     rows: Ints
-    packed_words: NDArray[np.uint8]
+    impacts: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, tags: Sequence[str]) -> "TagIndex":
-        """Index items from their space-separated tags."""
+    def of(cls, items: Sequence[ItemTags]) -> "TagIndex":
         numbers = _Numbering()
-        each = chain.from_iterable(text.split(" ") for text in tags)
-        numbered = np.fromiter(map(numbers.__getitem__, each), np.int32)
+        tags = chain.from_iterable(item.text.split(" ") for item in items)
+        numbered = np.fromiter(map(numbers.__getitem__, tags), np.int32)
         hashes = np.fromiter(map(tag_hash, numbers), np.uint64, len(numbers))
         by_hash = np.argsort(hashes)
-        places = np.argsort(by_hash).astype(np.int32)[numbered]
-        counts = np.array([text.count(" ") + 1 for text in tags], np.int64)
-        rows = np.repeat(np.arange(len(tags), dtype=np.int32), counts)
-        starts = np.r_[0, np.cumsum(np.bincount(places, minlength=len(numbers)))]
-        anywhere = Field.ANYWHERE.value
-        words = " ".join(text[_FIELD_WIDTH:] for text in numbers if text.startswith(anywhere))
-        pairs = np.sort(places.astype(np.int64) << 32 | rows)
-        packed = np.frombuffer(words.encode(), np.uint8)
-        return cls(len(tags), hashes[by_hash], starts, pairs.astype(np.int32), packed)
+        counts = [item.text.count(" ") + 1 for item in items]
+        padded = (item.impacts.ljust(n, b"\0") for item, n in zip(items, counts, strict=True))
+        # One sort of packed numbers (tag, row, impact) is much quicker than an argsort.
+        row_bits = len(items).bit_length()
+        packed = np.argsort(by_hash)[numbered] << row_bits
+        packed |= np.repeat(np.arange(len(items), dtype=np.int32), counts)
+        packed <<= 8
+        packed |= np.frombuffer(b"".join(padded), np.uint8)
+        packed.sort()
+        impacts = packed.astype(np.uint8)
+        packed >>= 8
+        packed &= (1 << row_bits) - 1
+        starts = np.r_[0, np.cumsum(np.bincount(numbered, minlength=len(numbers))[by_hash])]
+        return cls(len(items), hashes[by_hash], starts, packed.astype(np.int32), impacts)
 
     def counts(self, tags: Iterable[str]) -> Ints:
-        starts, ends = self._spans(tags)
+        """How many items have each tag."""
+        starts, ends = self.spans(tags)
         return ends - starts
-
-    def summed(self, values: Mapping[str, float], rows: Ints) -> Floats:
-        """For each of these rows, which are in order, the sum of the values of its tags."""
-        total = np.zeros(len(rows))
-        if not values or not len(rows):
-            return total
-        starts, ends = self._spans(values)
-        amounts = np.fromiter(values.values(), float)
-        # The shorter of a tag's holders and the rows is looked up in the longer.
-        is_long = ends - starts > _LOOK_UP_FACTOR * len(rows)
-        for start, end, amount in zip(
-            starts[is_long], ends[is_long], amounts[is_long], strict=True
-        ):
-            total += amount * _places(rows, self.rows[start:end])[1]
-        holders, counts = self._holders(starts[~is_long], ends[~is_long])
-        amounts = np.repeat(amounts[~is_long], counts)
-        if len(holders) * _LOOK_UP_FACTOR > self.size:  # Then a pass over all items is quicker.
-            return total + np.bincount(holders, amounts, self.size)[rows]
-        places, is_there = _places(holders, rows)
-        return total + np.bincount(places[is_there], amounts[is_there], len(rows))
-
-    def sketches(self) -> Ints:
-        """Each item's sketch; see `sketch_bit`."""
-        tags = [Field.ANYWHERE + word for word in self._words]
-        holders, counts = self._holders(*self._spans(tags))
-        sketches = np.zeros(self.size, np.int64)
-        np.bitwise_or.at(sketches, holders, np.repeat(list(map(sketch_bit, tags)), counts))
-        return sketches
-
-    def earned(self, points: Iterable[Points], rows: Ints) -> Floats:
-        total = np.zeros(len(rows))
-        for each in points:
-            total += each.amount * self.mask(each.condition)[rows]
-        return total
-
-    def rows_meeting(self, conditions: Iterable[Condition]) -> Ints:
-        return np.flatnonzero(self.mask(AllOf(tuple(conditions))))
 
     def mask(self, condition: Condition) -> Mask:
         """Which items meet the condition."""
-        match condition:
-            case str():
-                return self._having_any([condition])
-            case StartsWith(prefix):
-                field, start = prefix[:_FIELD_WIDTH], prefix[_FIELD_WIDTH:]
-                return self._having_any(field + w for w in self._words if w.startswith(start))
-            case Resembles(field, word, edits):
-                return self._having_any(field + found for found in self._near(word, edits))
-            case AllOf(parts):
-                return reduce(np.logical_and, map(self.mask, parts), np.ones(self.size, bool))
-            case AnyOf(parts):
-                tagged = self._having_any(part for part in parts if isinstance(part, str))
-                others = (self.mask(part) for part in parts if not isinstance(part, str))
-                return reduce(np.logical_or, others, tagged)
-            case Not(part):
-                return ~self.mask(part)
+        return Selection(self).mask(condition)
 
-    @cached_property
-    def _words(self) -> list[str]:
-        return self.packed_words.tobytes().decode().split(" ")
-
-    def _near(self, word: str, edits: int) -> list[str]:
-        from rapidfuzz import distance, process
-
-        found = process.extract(
-            word, self._words, scorer=distance.OSA.distance, score_cutoff=edits, limit=None
-        )
-        return [near for near, _, _ in found]
-
-    def _having_any(self, tags: Iterable[str]) -> Mask:
-        mask = np.zeros(self.size, bool)
-        mask[self._holders(*self._spans(tags))[0]] = True
-        return mask
-
-    def _holders(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-        """The rows in these spans, one after the other, and how many each span has."""
-        spans = [self.rows[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
-        return np.concatenate([self.rows[:0], *spans]), ends - starts
-
-    def _spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
+    def spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
+        """Where each tag's postings start and end."""
         wanted = np.fromiter(map(tag_hash, tags), np.uint64)
         places, is_there = _places(wanted, self.hashes)
         return self.starts[places], self.starts[places + is_there]
 
 
+class Selection:
+    """Some rows of an index, in order, or else all. Every result has one value for each."""
+
+    def __init__(self, index: TagIndex, rows: Ints | None = None) -> None:
+        self._index = index
+        self._rows = None if rows is None or len(rows) == index.size else rows.astype(np.int32)
+        self._size = index.size if rows is None else len(rows)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def mask(self, condition: Condition) -> Mask:
+        match condition:
+            case str():
+                return self._having_any([condition])
+            case AllOf(parts):
+                return reduce(np.logical_and, map(self.mask, parts), np.ones(len(self), bool))
+            case AnyOf(parts, 1):
+                tagged = self._having_any(part for part in parts if isinstance(part, str))
+                others = (self.mask(part) for part in parts if not isinstance(part, str))
+                return reduce(np.logical_or, others, tagged)
+            case AnyOf(parts, count):
+                return sum(map(self.mask, parts), np.zeros(len(self), np.int16)) >= count
+            case Not(part):
+                return ~self.mask(part)
+
+    def meeting(self, condition: Condition | Impact) -> tuple[Ints, Floats | float]:
+        """The positions of the rows that meet the condition, and to what degree."""
+        if not isinstance(condition, str | Impact):
+            return np.flatnonzero(self.mask(condition)), 1.0
+        (start,), (end,) = self._index.spans([getattr(condition, "tag", str(condition))])
+        positions, postings = self._among(self._index.rows[start:end])
+        if isinstance(condition, str):
+            return positions, 1.0
+        return positions, self._index.impacts[start:end][postings] / FULL_IMPACT
+
+    def summed(self, values: Mapping[str, float]) -> Floats:
+        """For each row, the sum of the values of its tags."""
+        if not values:
+            return np.zeros(len(self))
+        positions, tags = self._holders(values)
+        amounts = np.fromiter(values.values(), float)[tags]
+        return np.bincount(positions, amounts, len(self)).astype(float, copy=False)
+
+    def _having_any(self, tags: Iterable[str]) -> Mask:
+        mask = np.zeros(len(self), bool)
+        mask[self._holders(tags)[0]] = True
+        return mask
+
+    def _holders(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
+        """The position of each row that has one of the tags, and the number of that tag."""
+        starts, ends = self._index.spans(tags)
+        postings = [self._index.rows[a:b] for a, b in zip(starts, ends, strict=True)]
+        if self._rows is not None:
+            for number in np.flatnonzero(ends - starts > _SEARCH_COST * len(self)):
+                postings[number] = self._rows[_places(self._rows, postings[number])[1]]
+        numbers = np.repeat(np.arange(len(postings)), list(map(len, postings)))
+        positions, kept = self._look_up(np.concatenate([self._index.rows[:0], *postings]))
+        return positions, numbers[kept]
+
+    def _among(self, postings: Ints) -> tuple[Ints, Ints | Mask | slice]:
+        """The positions of the rows that are in these postings, and which postings those are."""
+        if self._rows is None or len(postings) <= _SEARCH_COST * len(self):
+            return self._look_up(postings)
+        places, is_there = _places(self._rows, postings)
+        return np.flatnonzero(is_there), places[is_there]
+
+    def _look_up(self, postings: Ints) -> tuple[Ints, Mask | slice]:
+        if self._rows is None:
+            return postings, slice(None)
+        if not len(self):
+            return postings[:0], slice(0)
+        if _SEARCH_COST * _SEARCH_COST * len(self) < self._index.size:
+            positions, is_there = _places(postings, self._rows)
+        else:
+            positions = self._position_of_row[postings]
+            is_there = positions >= 0
+        return positions[is_there], is_there
+
+    @cached_property
+    def _position_of_row(self) -> Ints:
+        positions = np.full(self._index.size, -1, np.int32)
+        positions[self._rows] = np.arange(len(self), dtype=np.int32)
+        return positions
+
+
 def _places(wanted: NDArray[Any], ordered: NDArray[Any]) -> tuple[Ints, Mask]:
     """Where each wanted value is, or would be, and whether it is there."""
-    places = ordered.searchsorted(wanted.astype(ordered.dtype, copy=False))
+    places = ordered.searchsorted(wanted)
     return places, ordered.take(places, mode="clip") == wanted
 
 

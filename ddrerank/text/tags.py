@@ -8,11 +8,14 @@ import hashlib
 import re
 from enum import StrEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
 EVERY_ITEM = "*"
-SKETCH_BITS = 63
+# An impact is how strongly an item holds a tag, as a whole number up to this. The engines keep
+# such numbers exactly.
+FULL_IMPACT = 255
 
 _MAX_CHARACTERS = 120  # The engine's tokenizer cuts at 255 UTF-16 units.
 _SPACE = re.compile(r"\s")
@@ -20,21 +23,37 @@ _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
 class Field(StrEnum):
-    """The prefix of a tag."""
+    """The prefix of a tag. A matcher may have prefixes of its own."""
 
     ANYWHERE = "w:"
+    # A stem is also tagged with the first of these four that holds it.
     NAME = "n:"
     PARENT = "p:"
-    SUMMARY = "s:"
-    WHOLE_NAME = "e:"
-    QUALIFIED_NAME = "q:"
+    SUMMARY = "s:"  # The start of the description. Has an impact.
+    BODY = "d:"  # The rest of it, the keywords and the id. Has an impact.
+    NAME_SHARE = "h:"  # Its impact is the share of the name that the stem's word makes up.
+    AS_TYPED = "t:"  # A word of the name, not stemmed.
     COLUMN = "c:"
 
 
-def tag(field: Field, text: str) -> str:
+class ItemTags(NamedTuple):
+    text: str  # All the tags, with spaces between. Those that have an impact come first.
+    impacts: bytes
+
+    def split(self) -> tuple[dict[str, int], str]:
+        """The tags that have an impact, and the text of the others."""
+        *first, others = self.text.split(" ", len(self.impacts))
+        return dict(zip(first, self.impacts, strict=True)), others
+
+    @classmethod
+    def joined(cls, impacts: dict[str, int], others: str) -> "ItemTags":
+        return cls(" ".join([*impacts, others]), bytes(impacts.values()))
+
+
+def tag(prefix: str, text: str) -> str:
     if len(text) > _MAX_CHARACTERS or _SPACE.search(text):
         text = "#" + hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
-    return field + text
+    return prefix + text
 
 
 def column_tag(column: str, value: object) -> str:
@@ -65,8 +84,3 @@ def tag_hash(text: str) -> int:
 def tag_key(text: str) -> int:
     """53 bits, which JavaScript keeps exact. The top one is set, so Java always reads a Long."""
     return xxh3_64_intdigest(text.encode()) >> 12 | 1 << 52
-
-
-def sketch_bit(text: str) -> int:
-    """An item's sketch has the bit of each of its words, so a missing bit rules out a match."""
-    return 1 << tag_hash(text) % SKETCH_BITS

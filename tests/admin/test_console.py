@@ -55,7 +55,7 @@ def test_try_by_keyboard_alone(page, console):
     expect(first).to_contain_text(re.compile(r"CRM\.Party▲ up \d+.*opened it \d+ times, last"))
     expect(card(page, "By text alone").locator("li").first).to_contain_text("AML.Party")
     for item, answer in (
-        ("CRM.Branch", "lacks a word"),
+        ("CRM.Branch", "too little of this query"),
         ("no", "no item 'no'"),
         ("AML.Party", "▼ down"),
     ):

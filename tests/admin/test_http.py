@@ -39,7 +39,10 @@ def test_the_search_endpoints(place, ranker):
         (hit,) = client.post(
             "/search", json={"user": "new", "query": "party", "size": 1, "explain": True}
         ).json()["hits"]
-        assert (hit["id"], hit["explanation"]["text_score"]) == ("hr.party", pytest.approx(350))
+        assert (hit["id"], hit["explanation"]["text_score"]) == (
+            "hr.party",
+            pytest.approx(7 * 50**2),
+        )
         assert (
             client.post("/recommend", json={"user": "ben"}).json()["hits"][0]["id"] == "risk.party"
         )

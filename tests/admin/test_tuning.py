@@ -84,7 +84,8 @@ def test_synonyms_and_field_boosts(ranker):
     ranker.weights.set(synonyms={"bill": ["invoice"], "acct": ["account"], "pa": ["party address"]})
     (hit, *_) = ranker.search("ana", "acct", explain=True).hits
     assert (hit.id, hit.explanation.synonyms) == ("crm.account", {"acct": ["account"]})
-    assert ranker.search("ana", "pa").total == 4
+    assert {hit.source["name"] for hit in ranker.search(None, "pa", 4).hits} == {"party_address"}
+    assert ids(ranker.search(None, "bills"))[0] == "crm.CustomerInvoice"
     ranker.weights.set(boosts={"summary": 1000, "name": 1, "exact_name": 1})
     assert ids(ranker.search(None, "party"))[0] == "crm.CustomerInvoice"
 

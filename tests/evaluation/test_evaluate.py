@@ -7,6 +7,7 @@ import pytest
 
 import ddrerank
 from ddrerank import InputError
+from ddrerank.blend.tuning import Tuning
 from ddrerank.config import load_settings
 from ddrerank.data.log import Dataset
 from ddrerank.evaluation.ranking import RankingTask
@@ -52,14 +53,14 @@ def test_no_future_event_reaches_training_or_features():
 
 def test_no_future_event_reaches_the_features_that_the_weights_are_fitted_on():
     data = dataset(ITEMS, EVENTS)
-    searches = logged_queries(data, 0)[:100]
-    learner = Learner(data, load_settings())
+    searches = logged_queries(data, 0)[0][:100]
+    learner = Learner(data.catalog, load_settings(), Tuning())
     draft = learner.draft(data, previous=None, secret="", vectors="binary")
-    cases = [
-        learner.replay(replace(draft, data=d), searches[0].at).cases(searches)
+    examples = [
+        learner.replay(replace(draft, data=d), searches[0].at).examples(searches)
         for d in (data, with_other_future(data, searches[-1].at))
     ]
-    assert [case.stored() for case in cases[0]] == [case.stored() for case in cases[1]]
+    assert [each.stored() for each in examples[0]] == [each.stored() for each in examples[1]]
 
 
 def test_each_split_holds_out_what_it_says():

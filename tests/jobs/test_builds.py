@@ -215,3 +215,17 @@ def test_killed_builds_harm_no_search_and_lose_no_event(place, ranker):
         stop.set()
     assert place.build(small_items(), small_events()).events_recorded == recorded.result()
     assert len(place.builds()) == 2
+
+
+def test_the_fit_and_its_check_follow_the_admins_synonyms_and_rules(folder):
+    items, log = bank_frames()
+    log = log[:1500].assign(query=lambda events: events["query"].replace("party", "klient"))
+    # Each query is asked by one person only, so that no choice finds the item.
+    log["query"] = log["query"].mask(log["query"] == "klient", "klient zq" + log.index.astype(str))
+    plain = folder.build(items, log).quality
+    folder.ranker().weights.set(synonyms={"klient": ["party"]})
+    with_synonym = folder.build(items, log).quality
+    assert with_synonym.searches > 1.3 * plain.searches
+    folder.ranker().weights.set(rules=[("name", "Party", 0.0001)])
+    # The rule lowers the figure, but it applies to the served build too, so nothing is refused.
+    assert folder.build(items, log).quality.personal_mrr < 0.8 * with_synonym.personal_mrr

@@ -4,17 +4,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ddrerank.blend.signals import BUILT_IN
-from ddrerank.blend.tuning import Revision, Tuning
+from ddrerank.blend.tuning import Tuning
 from ddrerank.online.assignment import Assignment
-from ddrerank.online.ranking import Request
-from ddrerank.online.served import Served
+from ddrerank.online.search import Request
+from ddrerank.signals import BUILT_IN
 from tests.support.place import ids
 from tests.support.samples import NOW
 
 SIGNALS = [*(signal.name for signal in BUILT_IN), "content", "mf", "neighbours"]
 USERS = ["ana", "ben", *(f"analyst{n:02}" for n in range(8))]
-QUERIES = ["party", "party address", "crm.party", "card", "records", "acount", "pay", "cust", None]
+QUERIES = [
+    *("party", "party address", "crm.party", "risk party", "card", "records", "acount", "pay"),
+    *("cust", "cardtransactions", "which offices does the bank have in each region", None),
+]
 
 tunings = st.builds(
     Tuning,
@@ -35,27 +37,28 @@ tunings = st.builds(
 
 
 @pytest.fixture(scope="module")
-def both_stores(banks):
-    return {
-        kind: place.ranker(window=0, count_up_to=9999).services for kind, place in banks.items()
-    }
+def scorers(banks):
+    """The folder, the engine's script over all matches, and the rescoring request that serves."""
+    ways = [("embedded", 0), ("engine", 0), ("engine", 10_000)]
+    return [banks[kind].ranker(window=window, count_up_to=9999).services for kind, window in ways]
 
 
 @settings(max_examples=80)
 @given(tuning=tunings, user=st.sampled_from([None, *USERS]), query=st.sampled_from(QUERIES))
-def test_the_stores_and_the_explanation_agree_on_every_score(both_stores, tuning, user, query):
+def test_the_stores_and_the_explanation_agree_on_every_score(scorers, tuning, user, query):
     results = []
-    for services in both_stores.values():
-        served = Served(services.watcher.current().manifest, Revision(tuning=tuning))
+    for services in scorers:
+        served = services.watcher.current().under(tuning)
         request = Request(query, size=40, explain=True, at=NOW.timestamp())
         results.append(
             services.ranking.for_user(served, Assignment(user, user, served.weights), request)
         )
-    embedded, engine = results
-    assert (engine.total, engine.matching) == (embedded.total, embedded.matching)
-    scores = [hit.score for hit in engine.hits]
-    assert scores == pytest.approx([hit.score for hit in embedded.hits], rel=1e-3)
-    assert scores == pytest.approx([hit.explanation.score for hit in engine.hits], rel=1e-3)
+    embedded, *on_engine = results
+    for engine in on_engine:
+        assert (engine.total, engine.matching) == (embedded.total, embedded.matching)
+        scores = [hit.score for hit in engine.hits]
+        assert scores == pytest.approx([hit.score for hit in embedded.hits], rel=1e-3)
+        assert scores == pytest.approx([hit.explanation.score for hit in engine.hits], rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +73,9 @@ def test_the_stores_and_the_explanation_agree_on_every_score(both_stores, tuning
 def test_the_fast_top_ten_is_that_of_the_script_over_all_matches(banks, change):
     fast, full = banks["engine"].ranker(), banks["engine"].ranker(window=0)
     fast.weights.set(**change)
-    pairs = [(user, query) for user in USERS for query in ("party", "the", "records", "a")]
+    pairs = [
+        (user, query) for user in USERS for query in ("party", "the", "records", "a", "acount card")
+    ]
     tops = [[set(ids(r.search(*pair, at=NOW))) for r in (fast, full)] for pair in pairs]
     fast.weights.reset(text=True)
     assert sum(len(one & other) for one, other in tops) >= 0.99 * 10 * len(pairs)
@@ -94,7 +99,7 @@ def test_pages_neither_repeat_nor_skip(bank, size):
         {"popularity": 100, "parent_popularity": 0},
     ],
 )
-def test_ties_break_alike_in_both_stores(banks, pins):
+def test_ties_break_alike_in_scorers(banks, pins):
     orders = []
     for place in banks.values():
         ranker = place.ranker()

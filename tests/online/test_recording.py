@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ddrerank import AsyncRanker, Event, InputError
-from ddrerank.blend.profile import LIVE_EVENTS
+from ddrerank.features.users import LIVE_EVENTS
 from tests.support.place import ids
 from tests.support.samples import NOW, ago, events, small_events, small_items, times_used
 
@@ -114,7 +114,9 @@ def test_recorded_events_expire_by_arrival(place, ranker):
     fresh = place.ranker()
     assert [event.user for event in fresh.services.store.journal.events()] == ["ana"]
     assert (
-        fresh.services.store.reader.stamp(fresh.services.store.manifest().user_key("newcomer"))
+        fresh.services.store.reader.live_version(
+            fresh.services.store.manifest().user_key("newcomer")
+        )
         is None
     )
     assert not fresh.search("newcomer", "party").personalized

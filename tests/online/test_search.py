@@ -62,16 +62,10 @@ def test_identifiers_are_found_however_they_are_typed(small, query, first, match
 
 
 @pytest.mark.parametrize(
-    "query", ["", "  ", "*", "?*", "_exists_:name", "party OR zzzz", '"}]', "\0"]
+    "query", ["", "  ", "*", "?*", "_exists_:name", "zzzz OR qqqq", '"}]', "\0"]
 )
 def test_query_text_is_never_syntax(small, query):
     assert small.search("ana", query).total == 0
-
-
-def test_the_longest_query_is_answered(small):
-    for pairs in (8, 32):
-        assert small.search("ana", " ".join(f"zebraCrossé{n}" for n in range(pairs))).total == 0
-    assert small.search("ana", "ж" * 500).total == 0
 
 
 def test_parent_and_name_beat_any_history_but_a_bare_name_does_not(place):
@@ -160,17 +154,12 @@ def test_a_new_item_starts_as_popular_as_one_that_one_person_opened(place):
     assert votes == pytest.approx(expected, abs=0.01)
 
 
-def test_the_language_setting_matches_inflected_words(place):
-    place.build(small_items(), language="english")
-    assert place.ranker().search(None, "living").matching == "exact"
-    assert place.ranker().search(None, "addresses").total == 4
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: r.search("ana", "x" * 501), "limit is 500"),
-        (lambda r: r.search("ana", "a " * 65), "limit is 64"),
+        (lambda r: r.search("ana", "x" * 2001), "limit is 2,000"),
+        (lambda r: r.search("ana", " ".join(map(str, range(65))), match="all"), "limit is 64"),
+        (lambda r: r.search("ana", "party", match="most"), "'any' or 'all'"),
         (lambda r: r.search("ana", "\ud800"), "Unicode"),
         (lambda r: r.search("ana", None), "must be a string"),
         (lambda r: r.search(7, "party"), "user must be a string"),

@@ -2,6 +2,7 @@
 
 import { api } from "./api.js";
 import { bar, empty, figures, h, number, region, section, table, when } from "./dom.js";
+import { madeUpQueries } from "./hits.js";
 
 export function healthScreen() {
   const screen = region();
@@ -20,7 +21,7 @@ export function healthScreen() {
         }),
         problems.length ? problems : h("p.good", {}, "No problem is known."),
       ),
-      section("Jobs, and quality across builds", jobs(status.jobs)),
+      section("Jobs, and quality across builds", jobs(status.jobs), status.quality?.made_up_queries && madeUpQueries()),
     ];
   });
   return screen;

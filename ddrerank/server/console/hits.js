@@ -42,8 +42,11 @@ function movement({ rank, text_rank: before }, textDepth) {
   return h(`span.${style}`, {}, `${arrow} ${number(Math.abs(before - rank))}`);
 }
 
-export function found({ total, total_is_exact, matching, reason }) {
-  const loosely = matching && matching !== "exact" ? ` by ${matching} matching` : "";
+export function found({ total, total_is_exact, matching, reason, notice }) {
+  const loosely = matching && matching !== "exact" ? `, the first as a ${matching} match` : "";
   const impersonal = reason ? ` Not personalised: ${reason}.` : "";
-  return h("p.faint", {}, `${number(total)}${total_is_exact ? "" : "+"} found${loosely}.${impersonal}`);
+  return h("p.faint", {}, `${number(total)}${total_is_exact ? "" : "+"} found${loosely}.${impersonal} ${notice ?? ""}`);
 }
+
+export const madeUpQueries = () =>
+  h("p.faint", {}, "The log has too few queries, so they were made up from the items' names. Real searches may do better or worse.");

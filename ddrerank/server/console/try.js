@@ -37,7 +37,7 @@ function whereIs(asked) {
   const answer = region();
   const look = async () => {
     const placed = await api("POST", "where", { ...asked, item: item.value });
-    if (!placed) return empty("It lacks a word of this query, so no weight can bring it up.");
+    if (!placed) return empty("It has too little of this query to match, so no weight can bring it up.");
     const lifted = placed.reasons.some((reason) => reason.factor > 1);
     const text = Object.entries(placed.hit.explanation.text);
     const fields = text.map(([name, factor]) => `${name.replace("_", " ")} ×${factor.toPrecision(2)}`);

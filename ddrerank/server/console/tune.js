@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { boostSliders, ruleEditor, synonymEditor, weightSliders } from "./controls.js";
 import { button, empty, field, figures, form, h, number, region, section, table, when } from "./dom.js";
-import { found, placedHits } from "./hits.js";
+import { found, madeUpQueries, placedHits } from "./hits.js";
 import { queryField, subject, userField } from "./subject.js";
 
 // Outlives the screen, so that a look at another one loses no work.
@@ -91,7 +91,7 @@ async function previewOf(tuning) {
   return [found(trial.result), placedHits(trial.personal, { textDepth: trial.text_depth, reasons: 2 })];
 }
 
-function comparison({ searches, before, after, better, worse, worst }) {
+function comparison({ searches, before, after, better, worse, worst, made_up_queries }) {
   if (!searches) return empty("The served build had too few searches to hold any out.");
   const trend = after === before ? "span" : after > before ? "span.good" : "span.bad";
   const rows = worst.map((each) => [each.user, each.query, each.item, `${each.before} → ${each.after}`]);
@@ -103,6 +103,7 @@ function comparison({ searches, before, after, better, worse, worst }) {
       Worse: number(worse),
     }),
     h("p.faint", {}, `On ${number(searches)} searches that the fit did not see.`),
+    made_up_queries && madeUpQueries(),
     worse > 0 && [h("h3", {}, "The worst falls"), table(["User", "Query", "Opened", "Rank"], rows)],
   ];
 }

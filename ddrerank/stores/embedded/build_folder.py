@@ -11,17 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from ddrerank.blend.items import ItemFeatures, ItemRecord, ItemTable
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import NotBuiltError
+from ddrerank.features.items import ItemFeatures, ItemRecord, ItemTable
 from ddrerank.stores.base import UserRecord
 from ddrerank.stores.embedded.database import Database
+from ddrerank.stores.embedded.documents import DOCUMENTS_SCHEMA
 from ddrerank.text.index import TagIndex
-from ddrerank.types import Ints
+from ddrerank.text.tags import ItemTags
+from ddrerank.types import Ints, Json
 
 MANIFEST_FILE = "manifest.json"
 
-_SCHEMA = """
+_SCHEMA = f"""
+    {DOCUMENTS_SCHEMA}
     CREATE TABLE items (
         number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, source BLOB, rest BLOB);
     CREATE TABLE users (handle TEXT, user TEXT, kind TEXT, body BLOB, PRIMARY KEY (handle, kind));
@@ -36,7 +39,7 @@ _CHANGE_SECONDS = 600
 
 class Arrays(NamedTuple):
     items: ItemTable
-    numbers: Ints  # Each row's number in SQLite.
+    rowids: Ints  # Each row's number in SQLite.
 
 
 class BuildFolder:
@@ -44,11 +47,16 @@ class BuildFolder:
         self.path = path
         self.database = Database(path / "rows.sqlite", timeout)
 
-    def manifest(self) -> Manifest | None:
+    def facts(self) -> Json | None:
+        """The manifest as it is stored."""
         try:
-            return Manifest.read(orjson.loads((self.path / MANIFEST_FILE).read_bytes()))
+            stored: Json = orjson.loads((self.path / MANIFEST_FILE).read_bytes())
         except FileNotFoundError:
             return None
+        return stored
+
+    def manifest(self) -> Manifest | None:
+        return Manifest.if_current(self.facts())
 
     def create(self) -> None:
         self.path.mkdir()
@@ -60,8 +68,7 @@ class BuildFolder:
         draft.replace(self.path / MANIFEST_FILE)
 
     def put_items(self, items: Iterable[ItemRecord]) -> None:
-        rows = ((i.id, i.source, orjson.dumps([*i[2:-1], tuple(i.card)])) for i in items)
-        self._insert(_PUT_ITEM, rows)
+        self._insert(_PUT_ITEM, map(_to_row, items))
 
     def put_users(self, users: Iterable[UserRecord]) -> None:
         rows = ((*record[:-1], orjson.dumps(record.body)) for record in users)
@@ -77,9 +84,7 @@ class BuildFolder:
         else:
             sql = "SELECT * FROM items WHERE id IN (SELECT value FROM json_each(?))"
             rows = self.database.rows(sql, orjson.dumps(list(ids)).decode())
-        for number, item, source, rest in rows:
-            *middle, card = orjson.loads(rest)
-            yield number, ItemRecord._make([item, source, *middle, ItemFeatures._make(card)])
+        return ((number, _from_row(*row)) for number, *row in rows)
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -89,13 +94,15 @@ class BuildFolder:
             with lock.transaction():
                 yield
 
-    def save_arrays(self, revision: int) -> None:
+    def save_arrays(self, manifest: Manifest) -> None:
         """Write the arrays of this revision of the items, and keep the last for its readers."""
         slim = [(item.name_length, item.id, number, _slim(item)) for number, item in self.items()]
         slim.sort()
-        table = ItemTable.of([item for *_, item in slim])
-        arrays = vars(table) | vars(table.tags) | {"numbers": [entry[2] for entry in slim]}
-        del arrays["tags"], arrays["size"]
+        table = ItemTable.of([item for *_, item in slim], manifest.numbers)
+        arrays = vars(table) | vars(table.tags) | {"rowids": [entry[2] for entry in slim]}
+        arrays |= {f"number-{name}": values for name, values in table.numbers.items()}
+        del arrays["tags"], arrays["size"], arrays["numbers"]
+        revision = manifest.revision
         self._arrays(revision).mkdir(exist_ok=True)
         for name, array in arrays.items():
             np.save(self._arrays(revision) / name, array, allow_pickle=False)
@@ -106,10 +113,11 @@ class BuildFolder:
             return np.asarray(np.load(self._arrays(revision) / f"{name}.npy", mmap_mode="r"))
 
         try:
-            numbers = load("numbers")
-            tags = TagIndex(len(numbers), *(load(f.name) for f in dataclasses.fields(TagIndex)[1:]))
-            rest = (load(field.name) for field in dataclasses.fields(ItemTable)[1:])
-            return Arrays(ItemTable(tags, *rest), numbers)
+            rowids, files = load("rowids"), self._arrays(revision).glob("number-*.npy")
+            tags = TagIndex(len(rowids), *(load(f.name) for f in dataclasses.fields(TagIndex)[1:]))
+            numbers = {file.stem.removeprefix("number-"): load(file.stem) for file in files}
+            items = ItemTable(tags, load("created"), numbers, load("vectors"), load("meanings"))
+            return Arrays(items, rowids)
         except FileNotFoundError as error:
             raise NotBuiltError(f"{error.filename} is gone. Run `ddrerank build`.") from None
 
@@ -123,5 +131,19 @@ class BuildFolder:
                 connection.executemany(sql, batch)
 
 
+def _to_row(item: ItemRecord) -> tuple[str, bytes, bytes]:
+    tags = item.tags.text, item.tags.impacts.hex()
+    rest = *tags, item.name_length, item.created, item.numbers, tuple(item.features), item.meaning
+    return item.id, item.source, orjson.dumps(rest)
+
+
+def _from_row(item: str, source: bytes, rest: bytes) -> ItemRecord:
+    text, impacts, name_length, created, numbers, features, meaning = orjson.loads(rest)
+    tags = ItemTags(text, bytes.fromhex(impacts))
+    return ItemRecord(
+        item, source, tags, name_length, created, numbers, ItemFeatures(*features), meaning
+    )
+
+
 def _slim(item: ItemRecord) -> ItemRecord:
-    return item._replace(source=b"", card=ItemFeatures("", 0, {}, {}, item.card.vector))
+    return item._replace(source=b"", features=ItemFeatures("", {}, {}, item.features.vector))

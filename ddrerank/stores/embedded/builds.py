@@ -7,18 +7,19 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import FORMAT, Manifest, require_known_format
 from ddrerank.config import Settings
 from ddrerank.errors import ConflictError, StoreError
+from ddrerank.features.items import ItemRecord
 from ddrerank.stores.base import UserRecord, overtaken
 from ddrerank.stores.embedded.build_folder import BuildFolder
 from ddrerank.stores.embedded.database import Database
-from ddrerank.stores.embedded.documents import FolderDocuments
+from ddrerank.stores.embedded.documents import DOCUMENTS_SCHEMA, FolderDocuments
+from ddrerank.types import Json
 
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS documents (name TEXT PRIMARY KEY, version INTEGER, body BLOB);
+    {DOCUMENTS_SCHEMA}
     CREATE TABLE IF NOT EXISTS events (key TEXT PRIMARY KEY, user TEXT, arrived REAL, body BLOB);
     CREATE INDEX IF NOT EXISTS events_by_user ON events (user);
     CREATE TABLE IF NOT EXISTS live (
@@ -48,24 +49,27 @@ class FolderBuilds:
     def vector_dialect(self) -> Literal["binary"]:
         return "binary"
 
-    def served(self) -> Manifest | None:
+    def served(self) -> Json | None:
         pointer = self._documents.get(_SERVED)[0] if self._is_prepared() else None
         with self._explained():
-            return self.folder(pointer["build"]).manifest() if pointer else None
+            return self.folder(pointer["build"]).facts() if pointer else None
 
     def stored(self) -> dict[str, Manifest | None]:
         ours = re.compile(rf"{re.escape(self._settings.name)}-build-({_BUILD_ID})")
         builds = [found[1] for path in self._root.glob("*") if (found := ours.fullmatch(path.name))]
-        return {build: self.folder(build).manifest() for build in builds}
+        return {build: Manifest.if_current(self.folder(build).facts()) for build in builds}
 
     def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None:
         with self._opened(manifest.build) as folder:
             folder.create()
             folder.put_items(items)
 
+    def documents(self, build: str) -> FolderDocuments:
+        return FolderDocuments(self.folder(build).database)
+
     def settle(self, manifest: Manifest) -> None:
         with self._opened(manifest.build) as folder:
-            folder.save_arrays(manifest.revision)
+            folder.save_arrays(manifest)
 
     def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
         with self._opened(manifest.build) as folder:
@@ -74,7 +78,7 @@ class FolderBuilds:
 
     def publish(self, build: str, instead_of: str | None) -> None:
         pointer, version = self._documents.get(_SERVED)
-        served = pointer["build"] if pointer and self.served() else None
+        served = pointer["build"] if pointer and self.folder(pointer["build"]).facts() else None
         if served != instead_of or not self.folder(build).manifest():
             raise overtaken()
         try:
@@ -85,12 +89,12 @@ class FolderBuilds:
     def drop(self, build: str) -> None:
         shutil.rmtree(self.folder(build).path, ignore_errors=True)
 
-    def drop_users(self, handles: Collection[str]) -> None:
+    def drop_users(self, user_keys: Collection[str]) -> None:
         for build in self.stored():
             with self._opened(build) as folder:
                 has_users = "SELECT 1 FROM sqlite_master WHERE name = 'users'"
                 if folder.database.path.exists() and folder.database.rows(has_users):
-                    folder.delete("users", "handle", handles)
+                    folder.delete("users", "handle", user_keys)
 
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
@@ -99,8 +103,9 @@ class FolderBuilds:
             folder.put_items(put)
             folder.delete("items", "id", removed)
             revision = (folder.manifest() or manifest).revision + 1
-            folder.save_arrays(revision)
-            folder.save_manifest(manifest.model_copy(update={"revision": revision}))
+            revised = manifest.model_copy(update={"revision": revision})
+            folder.save_arrays(revised)
+            folder.save_manifest(revised)
 
     def size_in_bytes(self, build: str) -> int:
         return sum(path.stat().st_size for path in self.folder(build).path.rglob("*.*"))

@@ -9,15 +9,15 @@ from operator import attrgetter
 
 import orjson
 
-from ddrerank.blend.profile import LIVE_EVENTS, Live, LiveEvent
+from ddrerank.features.users import LIVE_EVENTS, Live, LiveEvent
 from ddrerank.stores.base import Recorded
 from ddrerank.stores.embedded.database import Database
 
 
-def read_live(connection: sqlite3.Connection, handle: str) -> Live:
+def read_live(connection: sqlite3.Connection, user_key: str) -> Live:
     sql = "SELECT stamp, events, erased FROM live WHERE handle = ?"
-    for stamp, events, erased in connection.execute(sql, [handle]).fetchall():
-        return Live(stamp, tuple(map(LiveEvent._make, orjson.loads(events))), erased)
+    for version, events, erased in connection.execute(sql, [user_key]).fetchall():
+        return Live(version, tuple(map(LiveEvent.read, orjson.loads(events))), erased)
     return Live()
 
 
@@ -25,28 +25,26 @@ class FolderJournal:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def append(
-        self, events: Sequence[Recorded], handle_of: Callable[[Recorded], str | None]
-    ) -> None:
+    def append(self, events: Sequence[Recorded], key_of: Callable[[Recorded], str | None]) -> None:
         by_user = defaultdict(list)
         with self._state.transaction() as connection:
             for event in events:
                 row = (event.key, event.user, event.arrived, orjson.dumps(event._asdict()))
                 stored = connection.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", row)
-                if stored.rowcount and (handle := handle_of(event)):
-                    by_user[handle].append(event.live())
-            for handle, arrivals in by_user.items():
-                live = read_live(connection, handle)
+                if stored.rowcount and (user_key := key_of(event)):
+                    by_user[user_key].append(event.live())
+            for user_key, arrivals in by_user.items():
+                live = read_live(connection, user_key)
                 later = [event for event in arrivals if event.at > (live.erased or -math.inf)]
-                _write_live(connection, handle, [*live.events, *later], live.erased)
+                _write_live(connection, user_key, [*live.events, *later], live.erased)
 
     def events(self, since: float = 0) -> Iterator[Recorded]:
         rows = self._state.pages("body", "events", "arrived >= ?", since)
         return (Recorded(**orjson.loads(row[1])) for row in rows)
 
-    def erase(self, user: str, handle: str, at: float) -> None:
+    def erase(self, user: str, user_key: str, at: float) -> None:
         with self._state.transaction() as connection:
-            _write_live(connection, handle, [], at)
+            _write_live(connection, user_key, [], at)
             connection.execute("DELETE FROM events WHERE user = ?", [user])
 
     def discard(self, keys: Collection[str]) -> None:
@@ -60,18 +58,18 @@ class FolderJournal:
     def expire(self, arrived_before: float) -> None:
         with self._state.transaction() as connection:
             stale = connection.execute("SELECT handle FROM live WHERE oldest < ?", [arrived_before])
-            for (handle,) in stale.fetchall():
-                live = read_live(connection, handle)
+            for (user_key,) in stale.fetchall():
+                live = read_live(connection, user_key)
                 kept = [event for event in live.events if event.arrived >= arrived_before]
-                _write_live(connection, handle, kept, live.erased)
+                _write_live(connection, user_key, kept, live.erased)
             connection.execute("DELETE FROM live WHERE oldest IS NULL AND erased IS NULL")
             connection.execute("DELETE FROM events WHERE arrived < ?", [arrived_before])
 
 
 def _write_live(
-    connection: sqlite3.Connection, handle: str, events: Iterable[LiveEvent], erased: float | None
+    connection: sqlite3.Connection, user_key: str, events: Iterable[LiveEvent], erased: float | None
 ) -> None:
     latest = sorted(events, key=attrgetter("arrived"))[-LIVE_EVENTS:]
     oldest = latest[0].arrived if latest else None
-    row = (handle, secrets.token_hex(8), erased, oldest, orjson.dumps(list(map(tuple, latest))))
+    row = (user_key, secrets.token_hex(8), erased, oldest, orjson.dumps(list(map(tuple, latest))))
     connection.execute("INSERT OR REPLACE INTO live VALUES (?, ?, ?, ?, ?)", row)

@@ -7,16 +7,17 @@ from functools import lru_cache
 import numpy as np
 import orjson
 
-from ddrerank.blend.formula import log_scores, rule_effects
-from ddrerank.blend.items import ItemRecord
+from ddrerank.blend.formula import RuleEffects, log_scores
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.profile import Live, Profile
-from ddrerank.query.plan import Page, Plan
+from ddrerank.features.items import ItemRecord
+from ddrerank.features.users import Live, Profile
+from ddrerank.query.plan import NO_HITS, Page, Plan
 from ddrerank.stores.base import UserPart, UserRecord
 from ddrerank.stores.embedded.build_folder import Arrays
 from ddrerank.stores.embedded.builds import FolderBuilds
 from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.journal import read_live
+from ddrerank.text.index import Selection
 
 _OPEN_BUILDS = 2
 _LARGE_BLOCK_BYTES = 30 * 2**20
@@ -29,17 +30,19 @@ class FolderReader:
         self._arrays = lru_cache(_OPEN_BUILDS)(self._load_arrays)
 
     def search(self, manifest: Manifest, plan: Plan) -> Page:
-        if plan.unchanged and self.stamp(plan.unchanged.handle) != plan.unchanged.stamp:
-            return Page([], 0, True)
-        items, numbers = self._arrays(manifest.build, manifest.revision)
+        expected = plan.profile_version
+        if expected and self.live_version(expected.user_key) != expected.version:
+            return NO_HITS
+        items, rowids = self._arrays(manifest.build, manifest.revision)
         rows = items.matches(plan.required, plan.until)
+        selection = Selection(items.tags, rows)
         scores = log_scores(
-            items.tags.earned(plan.points, rows),
-            plan.boosts.exponents(items, rows),
-            *(rule_effects(plan.rules, items, rows) if plan.rules else ()),
+            plan.text.logs(selection, items.cosines(rows, plan.text.vector)),
+            plan.boosts.exponents(items, rows, selection),
+            RuleEffects.of(plan.rules, selection),
         )
         best = plan.boosts.top(scores, items, rows, plan.offset + plan.size)[plan.offset :]
-        wanted = numbers[rows[best]].tolist()
+        wanted = rowids[rows[best]].tolist()
         sql = "SELECT number, source FROM items WHERE number IN (SELECT value FROM json_each(?))"
         found = self._folder(manifest.build).database.rows(sql, str(wanted))
         sources = {row[0]: orjson.loads(row[1]) for row in found}
@@ -50,15 +53,15 @@ class FolderReader:
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return [item for _, item in self._folder(manifest.build).items(ids)]
 
-    def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]:
+    def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]:
         sql = "SELECT body FROM users WHERE handle = ? AND kind = 'profile'"
-        found = self._folder(manifest.build).database.rows(sql, handle)
+        found = self._folder(manifest.build).database.rows(sql, user_key)
         with self._state.connection() as connection:
-            live = read_live(connection, handle)
+            live = read_live(connection, user_key)
         return Profile.read(orjson.loads(found[0][0])) if found else None, live
 
-    def stamp(self, handle: str) -> str | None:
-        found = self._state.rows("SELECT stamp FROM live WHERE handle = ?", handle)
+    def live_version(self, user_key: str) -> str | None:
+        found = self._state.rows("SELECT stamp FROM live WHERE handle = ?", user_key)
         return found[0][0] if found else None
 
     def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
@@ -70,7 +73,7 @@ class FolderReader:
             "SELECT * FROM users WHERE kind = ?", kind
         )
         return (
-            UserRecord(handle, user, kind, orjson.loads(body)) for handle, user, _, body in rows
+            UserRecord(user_key, user, kind, orjson.loads(body)) for user_key, user, _, body in rows
         )
 
     def close(self) -> None:

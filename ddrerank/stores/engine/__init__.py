@@ -26,7 +26,7 @@ def open_engine(sender: Sender, settings: Settings) -> EngineStore:
         builds=EngineBuilds(indices, settings),
         reader=EngineReader(indices),
         journal=EngineJournal(indices),
-        documents=EngineDocuments(indices),
+        documents=EngineDocuments(indices.transport, indices.alias("state")),
         close=sender.close,
         indices=indices,
     )

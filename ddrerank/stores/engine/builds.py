@@ -4,23 +4,25 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, get_args
 
-from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import FORMAT, Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import StoreError
+from ddrerank.features.items import ItemRecord
 from ddrerank.stores.base import UserPart, UserRecord, overtaken
 from ddrerank.stores.engine import bulk
+from ddrerank.stores.engine.documents import EngineDocuments
 from ddrerank.stores.engine.indices import Indices, template
 from ddrerank.stores.engine.item_documents import items_template, to_document
 from ddrerank.stores.engine.transport import JOB_SECONDS, EngineError, MissingIndexError
+from ddrerank.types import Json
 
 _LASTING_ROLES = ("state", "events", "live")
 # Items first: a reader that finds them gone resolves the build again.
 _BUILD_ROLES = ("items", "users")
 
 
-def user_key(handle: str, kind: UserPart) -> str:
-    return f"{handle}-{kind}"
+def record_id(user_key: str, kind: UserPart) -> str:
+    return f"{user_key}-{kind}"
 
 
 class EngineBuilds:
@@ -42,14 +44,15 @@ class EngineBuilds:
         is_opensearch = version.get("distribution") == "opensearch"
         return "binary" if is_opensearch or self._settings.vectors == "binary" else "dense_vector"
 
-    def served(self) -> Manifest | None:
-        mark = self._indices.behind(self._indices.alias("items"))
-        return Manifest.read(mark["manifest"]) if mark else None
+    def served(self) -> Json | None:
+        return (self._indices.behind(self._indices.alias("items")) or {}).get("manifest")
 
     def stored(self) -> dict[str, Manifest | None]:
         marks = self._indices.marks(self._indices.alias("*")).values()
         builds = dict.fromkeys(mark["build"] for mark in marks if "build" in mark)
-        return builds | {m["build"]: Manifest.read(m["manifest"]) for m in marks if "manifest" in m}
+        return builds | {
+            m["build"]: Manifest.if_current(m["manifest"]) for m in marks if "manifest" in m
+        }
 
     def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None:
         bodies = {"items": items_template(manifest), "users": template("users")}
@@ -57,6 +60,12 @@ class EngineBuilds:
             index = self._indices.of_build(role, manifest.build)
             self._indices.create(index, body, _writer(index), build=manifest.build)
         self._fill(self._indices.of_build("items", manifest.build), _item_actions(items, manifest))
+
+    def documents(self, build: str) -> EngineDocuments:
+        # Beside the items, so that a search needs no other index. No item's id starts with a space.
+        return EngineDocuments(
+            self._transport, _writer(self._indices.of_build("items", build)), "%20"
+        )
 
     def settle(self, manifest: Manifest) -> None:
         # One segment means one look-up per tag, and ties in the order of the index sort.
@@ -86,10 +95,10 @@ class EngineBuilds:
         try:
             self._transport.request("POST", "/_aliases", {"actions": actions}, timeout=JOB_SECONDS)
         except StoreError:
-            served = self.served()
-            if (served and served.build) == instead_of:
+            served = (self.served() or {}).get("build")
+            if served == instead_of:
                 raise
-            if not served or served.build != build:  # Otherwise only the reply was lost.
+            if served != build:  # Otherwise only the reply was lost.
                 raise overtaken() from None
 
     def drop(self, build: str) -> None:
@@ -97,8 +106,8 @@ class EngineBuilds:
             for index in self._indices.marks(self._indices.of_build(role, build)):
                 self._transport.request("DELETE", f"/{index}", timeout=JOB_SECONDS, accept=[404])
 
-    def drop_users(self, handles: Collection[str]) -> None:
-        keys = [user_key(handle, kind) for handle in handles for kind in get_args(UserPart)]
+    def drop_users(self, user_keys: Collection[str]) -> None:
+        keys = [record_id(user_key, kind) for user_key in user_keys for kind in get_args(UserPart)]
         for index in self._indices.marks(self._indices.of_build("users", "*")):
             with suppress(MissingIndexError):  # Pruned meanwhile.
                 self._fill(index, (bulk.action("delete", key) for key in keys))
@@ -138,4 +147,4 @@ def _item_actions(items: Iterable[ItemRecord], manifest: Manifest) -> Iterator[b
 
 
 def _user_action(record: UserRecord) -> bytes:
-    return bulk.action("index", user_key(record.handle, record.kind), record._asdict())
+    return bulk.action("index", record_id(record.user_key, record.kind), record._asdict())

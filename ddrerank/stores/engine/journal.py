@@ -4,7 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ddrerank.blend.profile import LIVE_EVENTS, Live, LiveEvent
+from ddrerank.features.users import LIVE_EVENTS, Live, LiveEvent
 from ddrerank.query.painless import compact
 from ddrerank.stores.base import Recorded
 from ddrerank.stores.engine import bulk
@@ -51,7 +51,7 @@ _EXPIRE = compact(f"""
 def read_live(document: Json | None) -> Live:
     if document is None:
         return Live()
-    events = tuple(map(LiveEvent._make, document["events"]))
+    events = tuple(map(LiveEvent.read, document["events"]))
     return Live(next(iter(document["stamp"])), events, document.get("erased"))
 
 
@@ -60,9 +60,7 @@ class EngineJournal:
         self._indices, self._transport = indices, indices.transport
         self._events, self._live = indices.alias("events"), indices.alias("live")
 
-    def append(
-        self, events: Sequence[Recorded], handle_of: Callable[[Recorded], str | None]
-    ) -> None:
+    def append(self, events: Sequence[Recorded], key_of: Callable[[Recorded], str | None]) -> None:
         creations = [bulk.action("create", event.key, event._asdict()) for event in events]
         statuses = self._write(self._events, creations, accept=[_CONFLICT])
         # A retry goes on with the event as first stored, in case that attempt stopped here.
@@ -71,17 +69,17 @@ class EngineJournal:
         kept += (Recorded(**source) for source in self._indices.get_many(self._events, retried))
         by_user = defaultdict(list)
         for event in kept:
-            if handle := handle_of(event):
-                by_user[handle].append(tuple(event.live()))
+            if user_key := key_of(event):
+                by_user[user_key].append(tuple(event.live()))
         self._write(self._live, [_appending(*entry) for entry in by_user.items()])
 
     def events(self, since: float = 0) -> Iterator[Recorded]:
         hits = self._current(self._events, {"range": {"arrived": {"gte": since}}})
         return (Recorded(**hit["_source"]) for hit in hits)
 
-    def erase(self, user: str, handle: str, at: float) -> None:
+    def erase(self, user: str, user_key: str, at: float) -> None:
         tombstone = _empty_live() | {"erased": at}
-        self._write(self._live, [bulk.action("index", handle, tombstone)])
+        self._write(self._live, [bulk.action("index", user_key, tombstone)])
         self._by_query(self._events, "delete", {"query": {"term": {"user": user}}})
 
     def discard(self, keys: Collection[str]) -> None:
@@ -122,7 +120,7 @@ def _empty_live() -> Json:
     return {"exists": EVERY_ITEM, "stamp": _stamp(), "events": []}
 
 
-def _appending(handle: str, events: list[tuple[object, ...]]) -> bytes:
+def _appending(user_key: str, events: list[tuple[object, ...]]) -> bytes:
     script = {"source": _APPEND, "params": {"events": events, "stamp": _stamp()}}
     body = {"script": script, "scripted_upsert": True, "upsert": _empty_live()}
-    return bulk.action("update", handle, body, retry_on_conflict=_RETRIES_ON_CONFLICT)
+    return bulk.action("update", user_key, body, retry_on_conflict=_RETRIES_ON_CONFLICT)

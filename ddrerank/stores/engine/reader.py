@@ -6,18 +6,22 @@ from dataclasses import replace
 
 import orjson
 
-from ddrerank.blend.items import ItemRecord
 from ddrerank.blend.manifest import Manifest
-from ddrerank.blend.profile import Live, Profile
+from ddrerank.config import MAX_WINDOW
+from ddrerank.features.items import ItemRecord
+from ddrerank.features.users import Live, Profile
+from ddrerank.query.painless import read_score
 from ddrerank.query.plan import Page, Plan
 from ddrerank.query.search import SearchBodies, has_index_order
 from ddrerank.stores.base import UserPart, UserRecord
-from ddrerank.stores.engine.builds import user_key
+from ddrerank.stores.engine.builds import record_id
 from ddrerank.stores.engine.indices import Indices
 from ddrerank.stores.engine.item_documents import from_document
 from ddrerank.stores.engine.journal import read_live
 from ddrerank.text.conditions import Not, one_of_items
 from ddrerank.types import Json
+
+_WIDER = 10
 
 
 class EngineReader:
@@ -26,34 +30,39 @@ class EngineReader:
         self._live = indices.alias("live")
 
     def search(self, manifest: Manifest, plan: Plan) -> Page:
-        # The better half of the window is as good as certain. Deeper hits come from the script
-        # over all the other matches, so pages never overlap and every score is exact.
-        sure, end = plan.window // 2, plan.offset + plan.size
-        if not plan.window or end <= sure:
-            return self._page(manifest, plan)
-        head = self._page(manifest, replace(plan, offset=0, size=sure))
-        hits = head.hits[plan.offset :]
-        if head.total > sure:
-            others = [*plan.required, Not(one_of_items(head.ids))]
-            start = max(plan.offset - sure, 0)
-            rest = replace(plan, required=others, offset=start, size=end - sure - start)
-            hits += self._page(manifest, replace(rest, window=0, unchanged=None)).hits
-        return head._replace(hits=hits)
+        """The better half of a window is as good as certain. Deeper hits come from a wider window
+        over the other matches, and then from the script over all the rest. So pages never overlap,
+        and every score is exact."""
+        end, ahead, counted = plan.offset + plan.size, list[tuple[Json, float]](), None
+        for window in (plan.window, min(_WIDER * plan.window, MAX_WINDOW), 0):
+            is_last = not window or end <= len(ahead) + window // 2
+            offset = max(plan.offset - len(ahead), 0) if is_last else 0
+            size = end - len(ahead) - offset if is_last else window // 2
+            page = self._page(
+                manifest, replace(_after(plan, ahead), window=window, offset=offset, size=size)
+            )
+            counted = counted or page
+            if is_last:
+                return counted._replace(hits=ahead[plan.offset :] + page.hits)
+            ahead += page.hits
+            if len(page.hits) < size:
+                break
+        return (counted or page)._replace(hits=ahead[plan.offset :])
 
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
 
-    def user(self, manifest: Manifest, handle: str) -> tuple[Profile | None, Live]:
+    def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]:
         wanted = [
-            {"_index": self._index("users", manifest), "_id": user_key(handle, "profile")},
-            {"_index": self._live, "_id": handle},
+            {"_index": self._index("users", manifest), "_id": record_id(user_key, "profile")},
+            {"_index": self._live, "_id": user_key},
         ]
         reply = self._transport.request("POST", "/_mget", {"docs": wanted})
         built, live = map(self._indices.source, reply["docs"])
         return Profile.read(built["body"]) if built else None, read_live(live)
 
-    def stamp(self, handle: str) -> str | None:
-        target = f"/{self._live}/_doc/{handle}?_source_includes=stamp"
+    def live_version(self, user_key: str) -> str | None:
+        target = f"/{self._live}/_doc/{user_key}?_source_includes=stamp"
         reply = self._transport.request("GET", target, accept=[404])
         if "error" in reply:
             raise self._transport.refusal(404, reply["error"], f"a read from {self._live}")
@@ -85,7 +94,9 @@ class EngineReader:
         # A request that rescores cannot sort, so another order of ties takes two.
         picked = self._found(manifest, bodies.candidates())
         among = one_of_items(hit["sort"][-1] for hit in picked["hits"])
-        scored = self._page(manifest, replace(plan, required=[among], window=0, unchanged=None))
+        scored = self._page(
+            manifest, replace(plan, required=[among], window=0, profile_version=None)
+        )
         return Page(scored.hits, *_total(picked))
 
     def _found(self, manifest: Manifest, body: Json) -> Json:
@@ -96,10 +107,17 @@ class EngineReader:
         return self._indices.of_build(role, manifest.build)
 
 
+def _after(plan: Plan, ahead: list[tuple[Json, float]]) -> Plan:
+    if not ahead:
+        return plan
+    others = Not(one_of_items(source["item_id"] for source, _ in ahead))
+    return replace(plan, required=[*plan.required, others], profile_version=None, count_up_to=1)
+
+
 def _read_page(found: Json) -> Page:
     # Some versions leave out base64's padding, and too much of it does no harm.
     hits = [
-        (orjson.loads(a2b_base64(hit["fields"]["source"][0] + "==")), hit["_score"])
+        (orjson.loads(a2b_base64(hit["fields"]["source"][0] + "==")), read_score(hit["_score"]))
         for hit in found["hits"]
     ]
     return Page(hits, *_total(found))

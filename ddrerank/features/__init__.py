@@ -1,0 +1,1 @@
+"""What stores keep about each item and each user, for signals to read."""

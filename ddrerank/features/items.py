@@ -1,0 +1,74 @@
+"""An item as stores keep it, and many items as arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from ddrerank.text.conditions import AllOf, Condition
+from ddrerank.text.index import TagIndex
+from ddrerank.text.tags import ItemTags
+from ddrerank.types import Floats, Ints, Json
+from ddrerank.vectors import Quantised, decoded, products
+
+# The rarity of a word in a name, where it is not known: one item in twenty has it.
+TYPICAL_RARITY = 3.0
+
+
+class ItemFeatures(NamedTuple):
+    """What opening an item says about a user."""
+
+    parent: str  # An item that has children is its own parent.
+    words: dict[str, float]  # tag → rarity
+    neighbours: dict[str, dict[str, float]]  # signal → item → similarity
+    vector: str  # Those of all the vector signals, end to end.
+
+
+class ItemRecord(NamedTuple):
+    id: str
+    source: bytes  # JSON
+    tags: ItemTags
+    name_length: int
+    created: float | None
+    numbers: dict[str, float]  # By signal. Zeros are left out.
+    features: ItemFeatures
+    meaning: str = ""  # Its sentence vector, in a semantic build.
+
+    @property
+    def columns(self) -> Json:
+        columns: Json = orjson.loads(self.source)
+        return columns
+
+
+@dataclass(frozen=True)
+class ItemTable:
+    """The items' side of the formula."""
+
+    tags: TagIndex
+    created: Floats
+    numbers: dict[str, Floats]
+    vectors: Quantised
+    meanings: Quantised
+
+    @classmethod
+    def of(cls, records: Sequence[ItemRecord], numbers: Iterable[str]) -> "ItemTable":
+        return cls(
+            tags=TagIndex.of([each.tags for each in records]),
+            created=np.array([each.created for each in records], float),
+            numbers={
+                name: np.array([each.numbers.get(name, 0) for each in records], np.float32)
+                for name in numbers
+            },
+            vectors=decoded([each.features.vector for each in records]),
+            meanings=decoded([each.meaning for each in records]),
+        )
+
+    def matches(self, required: Sequence[Condition], until: float | None = None) -> Ints:
+        """The rows that meet every condition and were not created after `until`."""
+        rows = np.flatnonzero(self.tags.mask(AllOf(tuple(required))))
+        return rows if until is None else rows[~(self.created[rows] > until)]
+
+    def cosines(self, rows: Ints, meaning: Floats | None) -> Floats | None:
+        return None if meaning is None else products(self.meanings, rows, meaning)

@@ -1,0 +1,95 @@
+"""What a way of matching is. Each is one file in `matchers/`."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from ddrerank.matching.text_score import Points
+from ddrerank.text.vocabulary import Vocabulary
+
+# How much of a query word's worth an expansion keeps. There are few values, since each costs the
+# engine a clause. Measured: a change of 0.1 in either moves NDCG by under 0.003.
+LIKELY, POSSIBLE = 0.85, 0.6
+
+
+class Matching(StrEnum):
+    """How an item matches a query, closest first."""
+
+    EXACT = "exact"  # Every word, in some form: with another ending, joined, or as a synonym.
+    PREFIX = "prefix"
+    FUZZY = "fuzzy"
+    PARTIAL = "partial"  # It lacks a word.
+    RELATED = "related"  # It has none, and was found by its meaning or by people's choices.
+
+    @property
+    def looseness(self) -> int:
+        return _BY_LOOSENESS.index(self)
+
+
+_BY_LOOSENESS = list(Matching)
+
+
+class Expansion(NamedTuple):
+    """What may stand in for a word of the query: one stem, or several that must all be there."""
+
+    stems: tuple[str, ...]
+    strength: float
+    matching: Matching
+    name_share: float = 1.0  # How much of the catalog's word the query's accounts for.
+
+
+class Term(NamedTuple):
+    """A word of the query that the catalog has in some form."""
+
+    word: str
+    share: float  # Of the whole query. A rarer word has more.
+    expansions: Sequence[Expansion]  # Best first.
+
+
+class ParsedQuery(NamedTuple):
+    text: str
+    words: Sequence[str]  # All of them in order, after splitting those that were run together.
+    terms: dict[str, Term]  # By word.
+
+
+class ItemText(NamedTuple):
+    id: str
+    name: str
+    parents: Sequence[str]  # The parent's id and, if it differs, its name.
+    columns: Sequence[str]  # From `keywords`.
+    passages: Sequence[Sequence[str]]  # The stems of the description and of each column, in order.
+    label_stems: frozenset[str]  # Those of the name and parent.
+
+
+class Matcher:
+    """Override what applies. The first two methods run in a build, and the others in a search."""
+
+    def tags(self, item: ItemText) -> Iterable[str]:
+        """Tags for this matcher's `bonuses` and `substitutes` to look for."""
+        return ()
+
+    def name_stems(self, name: str) -> Iterable[str]:
+        """Further stems under which a name is indexed."""
+        return ()
+
+    def expand(self, word: str, is_last: bool, vocabulary: Vocabulary) -> Iterable[Expansion]:
+        """What may stand in for one word."""
+        return ()
+
+    def expand_together(self, words: Sequence[str], vocabulary: Vocabulary) -> Expansion | None:
+        """What may stand in for all of these adjacent words."""
+        return None
+
+    def bonuses(self, query: ParsedQuery) -> Iterable[Sequence[Points]]:
+        """Groups of points. An item earns the best of each."""
+        return ()
+
+    def substitutes(self, query: ParsedQuery) -> Iterable[Points]:
+        """Conditions under which an item counts as having every word of the query."""
+        return ()
+
+
+def expansions_to(
+    words: Iterable[str], strength: float, matching: Matching, vocabulary: Vocabulary
+) -> list[Expansion]:
+    return [Expansion((vocabulary.stem(word),), strength, matching) for word in words]

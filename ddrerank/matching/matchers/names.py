@@ -1,0 +1,98 @@
+"""A query that is an item's name: bare, with its parent, or pasted whole from SQL."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ddrerank.matching.matcher import ItemText, Matcher, ParsedQuery
+from ddrerank.matching.text_score import Points
+from ddrerank.text.conditions import Condition, any_of
+from ddrerank.text.tags import item_tag, tag
+from ddrerank.text.words import squash, words
+
+EXACT_NAME, NAMED = "exact_name", "named_outright"
+# More than the rest of the text score and all the signals can give together.
+OUTRIGHT_POINTS = 50.0
+
+_WHOLE_NAME, _LONG_NAME, _PATH, _WHOLE_ID = "e:", "l:", "q:", "f:"
+# A name of this many words is too specific for history to overrule.
+_LONG_NAME_WORDS = 3
+_MOST_PARTS = 3  # Database, schema and table.
+_MOST_WORDS_IN_A_PATH = 10
+# Tells apart ids that differ only in case or punctuation.
+_AS_SPELT_POINTS = 2.0
+_SEPARATOR = re.compile(r"[./\\:]")
+
+
+class Names(Matcher):
+    def tags(self, item: ItemText) -> set[str]:
+        name, whole_id = path_of(item.name), path_of(item.id)
+        paths = {whole_id, *(path_of(parent) + name for parent in item.parents or [""])}
+        found = {
+            tag(_PATH, ".".join(path[-length:]))
+            for path in paths
+            # A last part alone stands for the item only if nothing comes before it.
+            for length in range(min(2, len(whole_id), len(path)), min(len(path), _MOST_PARTS) + 1)
+            if length
+        }
+        if whole_id != name:
+            found.add(tag(_WHOLE_ID, ".".join(whole_id)))
+        return found | _name_tags(item.name)
+
+    def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
+        yield [Points(whole_name_tag(query.text), EXACT_NAME, 1)]
+        ranked = enumerate(_ways_to_name(query), 1)
+        yield [Points(condition, NAMED, rank * OUTRIGHT_POINTS) for rank, condition in ranked]
+        if len(path_of(query.text)) > 1:
+            yield [Points(item_tag(query.text.strip()), "as_typed", _AS_SPELT_POINTS)]
+
+
+def whole_name_tag(text: str) -> str:
+    return tag(_WHOLE_NAME, squash(text))
+
+
+@lru_cache(maxsize=2**16)
+def path_of(text: str) -> tuple[str, ...]:
+    """
+    >>> path_of('"CRM"."Party_Address"')
+    ('crm', 'partyaddress')
+    """
+    return tuple(filter(None, map(squash, _SEPARATOR.split(text))))
+
+
+def is_ambiguous(query: ParsedQuery) -> bool:
+    """Whether the query may be a parent and a name, or else a bare name that history may reorder.
+
+    `party role` names `party.role` outright only if the user can see no item called `party_role`.
+    """
+    return len(path_of(query.text)) == 1 and len(query.words) == _LONG_NAME_WORDS - 1
+
+
+def _ways_to_name(query: ParsedQuery) -> list[Condition]:
+    """Each beats those before it, whatever the history."""
+    path, whole_id = path_of(query.text), tag(_WHOLE_ID, ".".join(path_of(query.text)))
+    is_long = len(query.words) >= _LONG_NAME_WORDS
+    long_name = tag(_WHOLE_NAME if is_long else _LONG_NAME, "".join(path))
+    if len(path) > 1:
+        lengths = range(1, min(len(path), _MOST_PARTS) + 1)
+        shortest, *longer = (tag(_PATH, ".".join(path[-length:])) for length in lengths)
+        return [any_of(shortest, long_name), *longer, whole_id]
+    if is_long and (undotted := _undotted_paths(query.words)):
+        return [any_of(*undotted), any_of(long_name, whole_id)]
+    return [any_of(long_name, whole_id, *_undotted_paths(query.words))]
+
+
+def _undotted_paths(typed: Sequence[str]) -> list[str]:
+    """Each way to read the words as a parent and a name."""
+    if len(typed) > _MOST_WORDS_IN_A_PATH:
+        return []
+    cuts = itertools.chain(*(itertools.combinations(range(1, len(typed)), n) for n in (1, 2)))
+    spans = (itertools.pairwise((0, *at, len(typed))) for at in cuts)
+    return [tag(_PATH, ".".join("".join(typed[a:b]) for a, b in each)) for each in spans]
+
+
+@lru_cache(maxsize=2**16)
+def _name_tags(name: str) -> frozenset[str]:
+    prefixes = [_WHOLE_NAME, *[_LONG_NAME] * (len(words(name)) >= _LONG_NAME_WORDS)]
+    return frozenset(tag(prefix, squash(name)) for prefix in prefixes)

@@ -1,0 +1,45 @@
+"""Words that stand together in a description or a column beat the same words scattered."""
+
+import itertools
+from collections.abc import Iterator
+
+from ddrerank.matching.matcher import ItemText, Matcher, ParsedQuery
+from ddrerank.matching.text_score import Points
+from ddrerank.text.stop_words import STOP_WORDS
+from ddrerank.text.tags import tag
+from ddrerank.text.words import is_unspaced, squash
+
+_PAIR, _COLUMN = "b:", "k:"
+# For a query of two words that are adjacent. Measured.
+_PAIR_POINTS = 2.0
+# Chosen so that a whole column counts about as much as its words would in the name.
+_COLUMN_POINTS = 3.0
+
+
+class Phrases(Matcher):
+    def tags(self, item: ItemText) -> set[str]:
+        # A description that only repeats the name says nothing more about the item.
+        labelled = item.label_stems
+        pairs = {
+            f"{_PAIR}{first}+{second}"
+            for passage in item.passages
+            for first, second in itertools.pairwise(passage)
+            if not (first in labelled and second in labelled)
+        }
+        return pairs | {tag(_COLUMN, squash(column)) for column in item.columns}
+
+    def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
+        terms = [query.terms.get(word) for word in query.words if word not in STOP_WORDS]
+        shares = {
+            f"{_PAIR}{first.expansions[0].stems[-1]}+{second.expansions[0].stems[0]}": (
+                first.share + second.share
+            )
+            for first, second in itertools.pairwise(terms)
+            if first and second and not is_unspaced(first.word)
+        }
+        for pair, share in itertools.islice(shares.items(), len(query.terms)):
+            yield [Points(pair, "phrase", _PAIR_POINTS * share)]
+
+    def substitutes(self, query: ParsedQuery) -> Iterator[Points]:
+        if len(query.words) > 1:
+            yield Points(tag(_COLUMN, squash(query.text)), "column", _COLUMN_POINTS)

@@ -1,0 +1,186 @@
+"""What a parsed query matches, and the points that make up its text score."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from operator import attrgetter
+
+from ddrerank.errors import InputError
+from ddrerank.limits import MAX_REQUIRED_WORDS
+from ddrerank.matching.matcher import Expansion, Matching, Term
+from ddrerank.matching.matchers import MATCHERS
+from ddrerank.matching.matchers.names import EXACT_NAME, NAMED, is_ambiguous, whole_name_tag
+from ddrerank.matching.meaning import NO_MEANING, MeaningIndex
+from ddrerank.matching.parser import MAX_TERMS, QueryParser, Synonyms, synonyms_of
+from ddrerank.matching.tagger import stems_held
+from ddrerank.matching.text_score import WORDS, Points, TextScore, coefficients_of
+from ddrerank.text.conditions import NOTHING, AnyOf, Condition, Impact, all_of, any_of, one_of_items
+from ddrerank.text.stop_words import STOP_WORDS
+from ddrerank.text.tags import Field, item_tag
+from ddrerank.types import Json
+
+# An item is a plausible match if it has this share of the query, or the rarest word. The more words
+# a query has, the less of it any item holds, so the share follows the rarest word's between these.
+_PLAUSIBLE_SHARES = (0.2, 1 / 3)
+# Powers of the boost `name`: for a name that the query covers wholly, and for one that has its
+# words just as typed. Both are measured. The first helps questions most, the second with history.
+_NAME_SHARE_POWER = _AS_TYPED_POWER = 0.5
+_USUAL_IMPACT = 0.8
+_LABELS = {Field.NAME: "name", Field.PARENT: "parent"}
+_MAX_EXACT_SPELLINGS = 16
+
+
+class TextQuery:
+    """A user's query, resolved against one build. With `meanings`, it also finds by meaning."""
+
+    def __init__(
+        self,
+        text: str,
+        parser: QueryParser,
+        synonyms: Synonyms,
+        meanings: MeaningIndex | None = None,
+        *,
+        match_all: bool = False,
+    ) -> None:
+        self._vocabulary, self._synonyms, self._match_all = parser.vocabulary, synonyms, match_all
+        self._parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match_all else MAX_TERMS)
+        self.text, self.words = text, self._parsed.words
+        if match_all and (count := len(set(self.words))) > MAX_REQUIRED_WORDS:
+            raise InputError(
+                f"query has {count} words; with match='all', the limit is {MAX_REQUIRED_WORDS}."
+            )
+        self._scored = list(self._parsed.terms.values())[:MAX_TERMS]
+        self._bonuses = [group for each in MATCHERS for group in each.bonuses(self._parsed)]
+        self._substitutes = [p for each in MATCHERS for p in each.substitutes(self._parsed)]
+        is_known = any(map(self._vocabulary.knows, self._content_words))
+        self._meaning = meanings.of(text, is_known) if meanings and self.words else NO_MEANING
+
+    def __bool__(self) -> bool:
+        return bool(self.words)
+
+    @cached_property
+    def synonyms(self) -> dict[str, list[str]]:
+        """What stood in for each word that has synonyms."""
+        found = {word: synonyms_of(word, self._synonyms, self._vocabulary) for word in self.words}
+        return {word: list(map(" ".join, phrases)) for word, phrases in found.items() if phrases}
+
+    @property
+    def rival_name(self) -> str | None:
+        """A tag that, if any visible item has it, keeps this query from naming an item outright."""
+        return whole_name_tag(self.text) if is_ambiguous(self._parsed) else None
+
+    def matches(self, chosen: Sequence[str] = ()) -> Condition:
+        """`chosen` are the ids of items that people chose for this query."""
+        named = [p for group in self._bonuses for p in group if p.feature in (EXACT_NAME, NAMED)]
+        whole = [p.condition for p in named + self._substitutes]
+        related = [*map(item_tag, chosen), *self._meaning.nearest]
+        ways = [self._every_word()] if self._match_all else [*self._enough_words(), *related]
+        return any_of(*ways, *(each for each in whole if not isinstance(each, Impact)))
+
+    def score(
+        self, boosts: Mapping[str, float], chosen: Sequence[str] = (), outright: bool = True
+    ) -> TextScore:
+        """The `chosen` items count as having every word. See `rival_name` for `outright`."""
+        substitutes = self._substitutes + [Points(one_of_items(chosen), WORDS, 0)] * bool(chosen)
+        groups: list[Sequence[Points]] = []
+        for term in self._scored:
+            groups += [[*self._word_points(term), *_for_share(substitutes, term.share)]]
+            groups += ([points] for points in self._name_bonuses(term))
+        groups += [] if self._scored else [_for_share(substitutes, 1)]
+        groups += (group for group in self._bonuses if outright or group[0].feature != NAMED)
+        groups += [self._exact_name_by_synonyms()]
+        return TextScore(
+            list(filter(None, groups)),
+            coefficients_of(boosts),
+            self._meaning.vector,
+            self._meaning.estimates,
+        )
+
+    def matching(self, item: Json) -> Matching:
+        """How loosely an item matches the word that it matches worst."""
+        if whole_name_tag(item["name"]) == whole_name_tag(self.text):
+            return Matching.EXACT
+        terms = list(map(self._parsed.terms.get, self._content_words))
+        for held in stems_held(item, self._vocabulary.stem):
+            ways = {_closest(term, held) for term in terms}
+            if ways == {Matching.EXACT}:
+                break
+        is_unmatched = ways == {Matching.PARTIAL}
+        return Matching.RELATED if is_unmatched else max(ways, key=attrgetter("looseness"))
+
+    @property
+    def _content_words(self) -> Sequence[str]:
+        return [word for word in self.words if word not in STOP_WORDS] or self.words
+
+    def _every_word(self) -> Condition:
+        terms = self._parsed.terms
+        is_possible = terms and terms.keys() >= set(self.words)
+        return all_of(*map(_anywhere, terms.values())) if is_possible else NOTHING
+
+    def _enough_words(self) -> list[Condition]:
+        terms = [term for term in self._scored if term.word not in STOP_WORDS] or self._scored
+        if not terms:
+            return []
+        lowest, highest = _PLAUSIBLE_SHARES
+        needed = min(max(terms[0].share, lowest), highest)
+        alone = max(1, sum(term.share >= needed for term in terms))
+        ways, others = list(map(_anywhere, terms[:alone])), terms[alone:]
+        totals = itertools.accumulate(term.share for term in others)
+        count = 1 + sum(total < needed for total in totals)
+        if count <= len(others):
+            ways.append(AnyOf(tuple(map(_anywhere, others)), count))
+        return ways
+
+    def _word_points(self, term: Term) -> Iterator[Points]:
+        """One for each field and strength. An item earns the best."""
+        alike: dict[tuple[Field, float], list[Condition]] = defaultdict(list)
+        for expansion in term.expansions:
+            stems, share = expansion.stems, term.share * expansion.strength
+            fields = self._vocabulary.fields_with(stems)
+            for field in fields & _LABELS.keys():
+                alike[field, share].append(all_of(*(field + stem for stem in stems)))
+            # Impacts take a clause for each stem, and gained nothing beyond the first.
+            if expansion is term.expansions[0] and len(stems) == 1:
+                if Field.SUMMARY in fields:
+                    yield Points(Impact(Field.SUMMARY + stems[0]), "summary", share, share)
+                if Field.BODY in fields:
+                    yield Points(Impact(Field.BODY + stems[0]), WORDS, 0, share)
+            elif len(stems) > 1 or fields - _LABELS.keys():
+                alike[Field.ANYWHERE, share * _USUAL_IMPACT].append(_all_anywhere(expansion))
+        for (field, share), conditions in sorted(alike.items()):
+            value = share if field in _LABELS else 0
+            yield Points(any_of(*conditions), _LABELS.get(field, WORDS), value, share)
+
+    def _name_bonuses(self, term: Term) -> Iterator[Points]:
+        best = term.expansions[0]
+        if len(best.stems) == 1 and self._vocabulary.occurs_in(Field.NAME, best.stems[0]):
+            power = _NAME_SHARE_POWER * best.strength * best.name_share
+            yield Points(Impact(Field.NAME_SHARE + best.stems[0]), "name", power)
+            if best.strength == 1 and self._vocabulary.has_spelling(term.word):
+                yield Points(Field.AS_TYPED + term.word, "name", _AS_TYPED_POWER * term.share)
+
+    def _exact_name_by_synonyms(self) -> list[Points]:
+        if not self.synonyms:
+            return []
+        choices = [[word, *self.synonyms.get(word, ())] for word in self.words]
+        names = itertools.islice(itertools.product(*choices), 1, _MAX_EXACT_SPELLINGS)
+        tags = {whole_name_tag(" ".join(name)) for name in names} - {whole_name_tag(self.text)}
+        return [Points(any_of(*sorted(tags)), EXACT_NAME, 1)]
+
+
+def _anywhere(term: Term) -> Condition:
+    return any_of(*map(_all_anywhere, term.expansions))
+
+
+def _all_anywhere(expansion: Expansion) -> Condition:
+    return all_of(*(Field.ANYWHERE + stem for stem in expansion.stems))
+
+
+def _for_share(substitutes: Sequence[Points], share: float) -> list[Points]:
+    return [each._replace(value=each.value * share, words=share) for each in substitutes]
+
+
+def _closest(term: Term | None, held: set[str]) -> Matching:
+    ways = (e.matching for e in (term.expansions if term else ()) if held.issuperset(e.stems))
+    return min(ways, key=attrgetter("looseness"), default=Matching.PARTIAL)

@@ -1,0 +1,218 @@
+"""Turn an item into its tags."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ddrerank.matching.matcher import ItemText
+from ddrerank.matching.matchers import MATCHERS
+from ddrerank.text.stop_words import STOP_WORDS
+from ddrerank.text.tags import EVERY_ITEM, FULL_IMPACT, Field, ItemTags, column_tag
+from ddrerank.text.words import camel_case_words, is_unspaced, spellings, tokens, words
+from ddrerank.types import Json
+
+SUMMARY_WORDS = 16
+SEARCHED_ONLY = ("description", "keywords")
+UNFILTERABLE = (*SEARCHED_ONLY, "created_at")
+
+# A word's impact in a description follows BM25, with these as k1 and b, between these bounds.
+# Measured on ten sets of judged queries. The lower bound makes having a word matter most.
+_SATURATION, _LENGTH_NORMALISATION = 1.2, 0.75
+_IMPACT_RANGE = (0.7, 1.0)
+
+_NOT_SHARED = frozenset(("item_id", *UNFILTERABLE))
+_SCALARS = (str, int, float)
+_CACHED_TEXTS = 2**16
+# Plain strings, which are joined several times quicker than an enum's members.
+_NAME, _PARENT, _SUMMARY, _BODY, _NAME_SHARE, _AS_TYPED, _ANYWHERE = map(
+    str,
+    (
+        Field.NAME,
+        Field.PARENT,
+        Field.SUMMARY,
+        Field.BODY,
+        Field.NAME_SHARE,
+        Field.AS_TYPED,
+        Field.ANYWHERE,
+    ),
+)
+
+
+class _Token(NamedTuple):
+    words: list[str]  # All that it can be found by.
+    stems: tuple[str, ...]  # Of those, without repeats.
+    in_order: tuple[str, ...]  # The stems of its camel-case words, without stop words.
+
+
+class _Passage(NamedTuple):
+    """A description, or a column's name."""
+
+    counts: dict[str, int]  # By stem.
+    summary: frozenset[str]
+    in_order: list[str]
+
+
+class _Label(NamedTuple):
+    """A name or a parent, which many items share."""
+
+    words: frozenset[str]
+    stems: frozenset[str]
+    shares: dict[str, int]  # As impacts, by tag.
+
+
+class Tagger:
+    """`names` maps ids to names, so that a parent can be found by either.
+
+    `usual_length` is the mean of `body_length` over the catalog's items that have one.
+    """
+
+    def __init__(
+        self, names: Mapping[str, str], stem: Callable[[str], str], usual_length: float
+    ) -> None:
+        self._names, self._stem, self._usual_length = names, stem, usual_length
+        self.stems: dict[str, str] = {}  # Of every word that was tagged.
+        self.name_stems: set[str] = set()  # Those that matchers added.
+        self._token = lru_cache(4 * _CACHED_TEXTS)(self._read_token)
+        self._name = lru_cache(_CACHED_TEXTS)(self._read_name)
+        self._label = lru_cache(_CACHED_TEXTS)(self._read_label)
+        self._passage = lru_cache(_CACHED_TEXTS)(self._read_passage)
+        self._column_tag = lru_cache(_CACHED_TEXTS, typed=True)(column_tag)
+
+    def tags(self, item: Mapping[str, Any]) -> ItemTags:
+        parent_id = item.get("parent_id") or ""
+        parents = {parent_id, self._names.get(parent_id, parent_id)} - {""}
+        name, parent = self._name(item["name"]), self._label(" ".join(sorted(parents)))
+        labelled, columns = name.stems | parent.stems, column_names(item)
+        passages = list(map(self._passage, [item.get("description") or "", *columns]))
+        body = self._body(item, passages, labelled)
+        text = ItemText(
+            item["item_id"],
+            item["name"],
+            list(parents),
+            columns,
+            [passage.in_order for passage in passages],
+            labelled,
+        )
+        others = [
+            EVERY_ITEM,
+            _prefixed(_ANYWHERE, [*labelled, *body]),
+            _prefixed(_NAME, name.stems),
+            _prefixed(_PARENT, parent.stems - name.stems),
+            _prefixed(_AS_TYPED, name.words),
+            *self._column_tags(item),
+        ]
+        for matcher in MATCHERS:
+            others += matcher.tags(text)
+        summary = passages[0].summary
+        impacts = {(_SUMMARY if s in summary else _BODY) + s: x for s, x in body.items()}
+        return ItemTags.joined(impacts | name.shares, " ".join(filter(None, others)))
+
+    def _body(
+        self, item: Mapping[str, Any], passages: list[_Passage], labelled: frozenset[str]
+    ) -> dict[str, int]:
+        """The impact of each stem that is not in the name or parent."""
+        counts = passages[0].counts
+        if item["item_id"] != f"{item.get('parent_id')}.{item['name']}":
+            counts = self._read_passage(item["item_id"]).counts | counts
+        if passages[1:]:
+            counts = Counter(counts)
+            counts.update(itertools.chain(*(passage.counts for passage in passages[1:])))
+        length = round(body_length(item) / self._usual_length, 2)
+        return {s: _impact(count, length) for s, count in counts.items() if s not in labelled}
+
+    def _column_tags(self, item: Mapping[str, Any]) -> list[str]:
+        tags = [column_tag("item_id", item["item_id"])]
+        for column, cell in item.items():
+            if column in _NOT_SHARED:
+                continue
+            if isinstance(cell, _SCALARS):
+                tags.append(self._column_tag(column, cell))
+            elif isinstance(cell, list):
+                tags += {self._column_tag(column, v) for v in cell if isinstance(v, _SCALARS)}
+        return tags
+
+    def _read_token(self, token: str) -> _Token:
+        spelt = spellings(token)
+        for word in spelt:
+            if word not in self.stems:
+                self.stems[word] = self._stem(word)
+        in_order = [w for w in camel_case_words(token) if not (w in STOP_WORDS or is_unspaced(w))]
+        stem = self.stems.__getitem__
+        return _Token(spelt, tuple(dict.fromkeys(map(stem, spelt))), tuple(map(stem, in_order)))
+
+    def _read_passage(self, text: str) -> _Passage:
+        read = list(map(self._token, tokens(text)))
+        return _Passage(
+            counts=Counter([stem for token in read for stem in token.stems]),
+            summary=frozenset().union(*(token.stems for token in read[:SUMMARY_WORDS])),
+            in_order=[stem for token in read for stem in token.in_order],
+        )
+
+    def _read_label(self, text: str) -> _Label:
+        spelt = frozenset().union(*(self._token(token).words for token in tokens(text)))
+        return _Label(spelt, frozenset(map(self.stems.__getitem__, spelt)), {})
+
+    def _read_name(self, name: str) -> _Label:
+        label, letters = self._read_label(name), sum(map(len, tokens(name)))
+        shares = {
+            _NAME_SHARE + self.stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
+            for word in sorted(label.words, key=len)
+        }
+        added = _added_stems(name)
+        self.name_stems |= added
+        return _Label(label.words, label.stems | added, _at_most_full(shares))
+
+
+def column_names(item: Mapping[str, Any]) -> list[str]:
+    """From `keywords`, which is a list, or text with spaces or commas between the names."""
+    keywords = item.get("keywords")
+    if isinstance(keywords, list):
+        return [str(keyword) for keyword in keywords if keyword is not None]
+    return [] if keywords is None else str(keywords).replace(",", " ").replace(";", " ").split()
+
+
+def body_length(item: Mapping[str, Any]) -> int:
+    """The characters of the description and the keywords."""
+    return len(item.get("description") or "") + sum(map(len, column_names(item)))
+
+
+def stems_held(item: Json, stem: Callable[[str], str]) -> Iterator[set[str]]:
+    """More and more of an item's stems, so that a caller need not read past what it looks for."""
+    held: set[str] = set()
+
+    def after(*texts: str | None) -> set[str]:
+        distinct = set(tokens(" ".join(filter(None, texts))))
+        held.update(stem(word) for token in distinct for word in spellings(token))
+        return held
+
+    yield after(item["name"])
+    yield after(item.get("parent_id"), item["item_id"])
+    held.update(_added_stems(item["name"]))
+    yield after(item.get("description"), *column_names(item))
+
+
+def _added_stems(name: str) -> set[str]:
+    return {stem for matcher in MATCHERS for stem in matcher.name_stems(name)}
+
+
+def name_length(name: str) -> int:
+    """Among equal scores, the name with fewer words comes first, and then the lower id."""
+    return len(words(name))
+
+
+@lru_cache(maxsize=2**14)
+def _impact(count: int, relative_length: float) -> int:
+    damping = _SATURATION * (1 + _LENGTH_NORMALISATION * (relative_length - 1))
+    lowest, highest = _IMPACT_RANGE
+    return round(FULL_IMPACT * (lowest + (highest - lowest) * count / (count + damping)))
+
+
+def _at_most_full(impacts: dict[str, int]) -> dict[str, int]:
+    # Folding can lengthen a word, as from ß to ss.
+    return {tag: min(impact, FULL_IMPACT) for tag, impact in impacts.items()}
+
+
+def _prefixed(prefix: str, found: Iterable[str]) -> str:
+    return prefix + f" {prefix}".join(found) if found else ""

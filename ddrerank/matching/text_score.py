@@ -1,0 +1,96 @@
+"""The text score of one query, as data that the engine and NumPy both evaluate.
+
+Its logarithm is a sum over groups, such as one for each word of the query. An item earns the best
+of each group's points. Nothing depends on a shard's own statistics, so every store agrees.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ddrerank.text.conditions import Condition, Impact
+from ddrerank.text.index import Selection
+from ddrerank.types import Floats
+
+# What admins can tune. Each is a factor of the score; docs/tuning.md says for what.
+DEFAULT_BOOSTS = {"exact_name": 7.0, "name": 50.0, "parent": 2.0, "summary": 1.5, "meaning": 7.0}
+
+# What an item loses for lacking the whole query. Chosen so that lacking half of it costs about as
+# much as the strongest history gives under the default weights.
+ALL_WORDS_POINTS = 20.0
+WORDS, MEANING = "words", "meaning"
+
+# The boost `meaning` applies once for each step that a cosine lies above the usual one.
+USUAL_COSINE, COSINE_STEP = 0.4, 0.1
+
+
+class Points(NamedTuple):
+    """What an item earns by meeting a condition."""
+
+    condition: Condition | Impact
+    feature: str  # Its name in an explanation.
+    value: float  # Multiplied by the logarithm of the feature's boost, if it has one.
+    words: float = 0.0  # The share of the query that counts as matched.
+
+    def amount(self, coefficients: Mapping[str, float]) -> float:
+        return self.words * ALL_WORDS_POINTS + self.value * coefficients.get(self.feature, 1)
+
+
+@dataclass(frozen=True)
+class TextScore:
+    """Without a query it has no groups, and every item scores zero."""
+
+    groups: Sequence[Sequence[Points]] = ()
+    coefficients: Mapping[str, float] = field(default_factory=dict)
+    # The query's sentence vector, scaled so that its product with a stored one is their cosine.
+    vector: Floats | None = None
+    # Stand-ins for the cosine, for an engine's first phase, which cannot read vectors.
+    estimates: Sequence[Points] = ()
+
+    @property
+    def base(self) -> float:
+        """The logarithm of the score of an item that earns nothing."""
+        return -ALL_WORDS_POINTS if self.groups else 0.0
+
+    def logs(self, items: Selection, cosines: Floats | None = None) -> Floats:
+        """The logarithm of each item's text score."""
+        total = np.full(len(items), self.base)
+        for group in self.groups:
+            best = np.zeros(len(items))
+            for points in group:
+                rows, degree = items.meeting(points.condition)
+                best[rows] = np.maximum(best[rows], points.amount(self.coefficients) * degree)
+            total += best
+        return total if cosines is None else total + self.coefficients[MEANING] * _steps(cosines)
+
+    def features(self, items: Selection, cosines: Floats | None = None) -> dict[str, Floats]:
+        """By name. Times their coefficients, they add up to `logs`."""
+        found = {WORDS: np.full(len(items), self.base)}
+        for group in self.groups:
+            degrees = np.zeros((len(group), len(items)))
+            for row, points in zip(degrees, group, strict=True):
+                positions, degree = items.meeting(points.condition)
+                row[positions] = degree
+            amounts = np.array([points.amount(self.coefficients) for points in group])
+            best = (amounts[:, None] * degrees).argmax(axis=0)
+            for number, points in enumerate(group):
+                earned = degrees[number] * (best == number)
+                found[WORDS] = found[WORDS] + earned * points.words * ALL_WORDS_POINTS
+                found[points.feature] = found.get(points.feature, 0) + earned * points.value
+        return found if cosines is None else found | {MEANING: _steps(cosines)}
+
+
+def boosts_in_use(semantic: bool) -> dict[str, float]:
+    return {name: boost for name, boost in DEFAULT_BOOSTS.items() if semantic or name != MEANING}
+
+
+def coefficients_of(boosts: Mapping[str, float]) -> dict[str, float]:
+    return {name: math.log(boost) for name, boost in boosts.items()}
+
+
+def _steps(cosines: Floats) -> Floats:
+    # An item that has no vector yet neither gains nor loses.
+    return np.where(cosines == 0, 0, (cosines - USUAL_COSINE) / COSINE_STEP)

@@ -1,0 +1,43 @@
+"""A user's side of every signal, at one moment and under one set of weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ddrerank.blend.formula import Boosts
+from ddrerank.blend.manifest import Manifest
+from ddrerank.features.users import Profile
+from ddrerank.online.served import Served
+from ddrerank.signals import signal_values
+from ddrerank.signals.base import Context, Values
+
+
+@dataclass(frozen=True)
+class UserContext:
+    context: Context
+    values: dict[str, Values]
+    weights: Mapping[str, float]
+    boosts: Boosts
+
+    @classmethod
+    def of(
+        cls, served: Served, profile: Profile, now: float, weights: Mapping[str, float]
+    ) -> "UserContext":
+        """Without the signals that read the query."""
+        context, manifest = Context(profile, now, served.tables.learned), served.manifest
+        signals = (s for s in manifest.signals.values() if s.name in weights and not s.reads_query)
+        values = signal_values(signals, context)
+        return cls(context, values, weights, Boosts.of(values, weights, manifest.dimensions))
+
+    @property
+    def profile(self) -> Profile:
+        return self.context.profile
+
+    def asking(self, query: str, manifest: Manifest) -> "UserContext":
+        """With those signals too."""
+        context = replace(self.context, query=query)
+        added = signal_values((s for s in manifest.signals.values() if s.reads_query), context)
+        if not added:
+            return self
+        values = self.values | added
+        boosts = Boosts.of(values, self.weights, manifest.dimensions)
+        return UserContext(context, values, self.weights, boosts)

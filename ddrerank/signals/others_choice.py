@@ -1,0 +1,66 @@
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ddrerank.signals.base import ByItem, Context, Signal
+from ddrerank.text.query_key import query_key
+
+if TYPE_CHECKING:
+    from ddrerank.data.log import Dataset
+
+# With fewer, one person's search could be read off another's results, or planted in them.
+LEAST_PEOPLE = 3
+
+# These bound what a backend holds. The choices that most people agree on are kept.
+_MOST_CHOICES, _MOST_PER_QUERY, _MOST_PEOPLE = 50_000, 20, 100
+_KEY_DIGITS = 8
+
+# By query key and item, who chose it, as the start of their keys. That lets an erasure take a
+# person's choices out at once.
+Choosers = dict[str, dict[str, list[int]]]
+
+
+class OthersChoice(Signal):
+    name = "others_choice"
+    meaning = "three or more people chose it for this query"
+    default = 1.5
+    reads_query = finds = True
+
+    def values(self, context: Context) -> ByItem:
+        chosen = (context.learned(self.name) or {}).get(query_key(context.query), {})
+        return ByItem({item: math.log(len(people)) for item, people in chosen.items()})
+
+    def learn(self, data: "Dataset", user_key: Callable[[str], str]) -> Choosers:
+        log = data.log.take(data.log.query >= 0)
+        keys, key_numbers = np.unique([*map(query_key, log.queries), ""], return_inverse=True)
+        choices, choice = np.unique(
+            key_numbers[log.query] << 32 | log.item.astype(np.int64), return_inverse=True
+        )
+        votes = np.unique(choice << 32 | log.user.astype(np.int64))
+        counts = np.bincount(votes >> 32, minlength=len(choices))
+        starts, ids = np.cumsum(counts) - counts, data.catalog.ids
+        voters = np.array([_short(user_key(user)) for user in log.users], np.int64)
+        found: Choosers = defaultdict(dict)
+        for n in np.argsort(-counts, kind="stable")[:_MOST_CHOICES].tolist():
+            key, item = str(keys[choices[n] >> 32]), ids[choices[n] & 0xFFFFFFFF]
+            if counts[n] < LEAST_PEOPLE:
+                break
+            if key and len(found[key]) < _MOST_PER_QUERY:
+                people = votes[starts[n] :][: min(counts[n], _MOST_PEOPLE)] & 0xFFFFFFFF
+                found[key][item] = voters[people].tolist()
+        return dict(found)
+
+    def forget(self, learned: Choosers, user_keys: Collection[str]) -> Choosers:
+        erased, kept = set(map(_short, user_keys)), defaultdict[str, dict[str, list[int]]](dict)
+        for key, chosen in learned.items():
+            for item, people in chosen.items():
+                if len(others := [p for p in people if p not in erased]) >= LEAST_PEOPLE:
+                    kept[key][item] = others
+        return dict(kept)
+
+
+def _short(user_key: str) -> int:
+    return int(user_key[:_KEY_DIGITS], 16)
