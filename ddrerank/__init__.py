@@ -12,6 +12,7 @@ from ddrerank.errors import (
     SettingsError,
     StoreError,
 )
+from ddrerank.online.erasure import Erasure
 from ddrerank.online.recording import Event
 from ddrerank.online.results import Hit, HostBody, Result
 from ddrerank.ranker import Ranker, personalized_search
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from ddrerank.async_ranker import AsyncRanker
     from ddrerank.evaluation.evaluate import evaluate
     from ddrerank.pipeline.build import build
-    from ddrerank.pipeline.item_changes import change_items
+    from ddrerank.pipeline.item_changes import change_items, drop_changes, held_changes
     from ddrerank.pipeline.migration import migrate
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "BuildRefusedError",
     "ConflictError",
     "DdrerankError",
+    "Erasure",
     "Event",
     "Hit",
     "HostBody",
@@ -41,7 +43,9 @@ __all__ = [
     "attach",
     "build",
     "change_items",
+    "drop_changes",
     "evaluate",
+    "held_changes",
     "migrate",
     "personalized_search",
 ]
@@ -51,6 +55,8 @@ _ON_DEMAND = {
     "AsyncRanker": "ddrerank.async_ranker",
     "attach": "ddrerank.admin.attach",
     "change_items": "ddrerank.pipeline.item_changes",
+    "drop_changes": "ddrerank.pipeline.item_changes",
+    "held_changes": "ddrerank.pipeline.item_changes",
     "evaluate": "ddrerank.evaluation.evaluate",
     "build": "ddrerank.pipeline.build",
     "migrate": "ddrerank.pipeline.migration",

@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ddrerank.ranker import Ranker
 from ddrerank.stores.engine.clients import callers_loop
+from ddrerank.stores.forks import per_process
 
 _CALLS_AT_ONCE = 32
 
@@ -25,7 +26,7 @@ def _awaitable(
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
         context.run(callers_loop.set, loop)
         work = functools.partial(method, self.sync, *args, **kwargs)
-        return await loop.run_in_executor(self._workers, context.run, work)
+        return await loop.run_in_executor(self._workers(), context.run, work)
 
     return functools.wraps(method)(call)
 
@@ -38,7 +39,7 @@ class AsyncRanker:
 
     def __init__(self, store: Any = None, name: str | None = None, **settings: Any) -> None:
         self.sync = Ranker(store, name, **settings)
-        self._workers = ThreadPoolExecutor(_CALLS_AT_ONCE, "ddrerank")
+        self._workers = per_process(lambda: ThreadPoolExecutor(_CALLS_AT_ONCE, "ddrerank"))
 
     search = _awaitable(Ranker.search)
     recommend = _awaitable(Ranker.recommend)
@@ -47,6 +48,8 @@ class AsyncRanker:
     record = _awaitable(Ranker.record)
     record_many = _awaitable(Ranker.record_many)
     forget = _awaitable(Ranker.forget)
+    opt_out = _awaitable(Ranker.opt_out)
+    opt_in = _awaitable(Ranker.opt_in)
     close = _awaitable(Ranker.close)
 
     async def __aenter__(self) -> Self:

@@ -21,10 +21,12 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from pydantic_settings import SettingsError as UnreadableVariableError
 
 from ddrerank.errors import SettingsError
+from ddrerank.lazy import cached_property
 
 CONFIG_FILE = "ddrerank.toml"
 PREFIX = "DDRERANK_"
 MAX_WINDOW = 10_000  # The engines' default limit on a rescore window.
+_CONNECTION = ("store", "name", "api_key", "username", "password", "ca_file", "timeout", "cache")
 
 Seconds = Annotated[float, Field(gt=0, le=3_600)]
 Token = Annotated[SecretStr, Field(min_length=1)]
@@ -34,7 +36,9 @@ Checked = TypeVar("Checked", bound=BaseModel)
 class Section(BaseModel):
     """A group of settings that refuses typos."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, ignored_types=(cached_property,)
+    )
 
 
 class Source(Section):
@@ -66,6 +70,7 @@ class ItemSource(Source):
     format: Literal["table", "dictionary", "dbt"] = "table"
     catalog: str | None = None
     list_columns: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    text_columns: list[str] = []
     add_unknown: bool = False
 
 
@@ -112,6 +117,7 @@ class Settings(BaseSettings):
 
     items: ItemSource = ItemSource()
     events: EventSource = EventSource()
+    access_columns: list[str] | None = None  # Unset, those of the served build apply.
     action_weights: dict[str, Annotated[float, Field(ge=0, le=1_000)]] = {}
     language: str | None = None
     semantic: bool | None = None  # Unset, a backend does as the served build did.
@@ -128,18 +134,32 @@ class Settings(BaseSettings):
     retention_days: float = Field(730, gt=0)
     schedule: Schedule = Schedule()
 
+    @classmethod
+    def settings_customise_sources(cls, *args: Any, **sources: Any) -> tuple[Any, ...]:
+        """`load_settings` reads the variables itself, so that it can choose among them."""
+        return (sources["init_settings"],)
+
 
 def load_settings(**overrides: Any) -> Settings:
     """Read the settings. An override of None counts as not given."""
     _refuse_misspelt_variables()
+    return validated(Settings, _values(overrides))
+
+
+def connection_settings(**overrides: Any) -> Settings:
+    """Only those that find the store, for when another setting is wrong."""
+    values = _values(overrides)
+    return validated(Settings, {key: values[key] for key in _CONNECTION if key in values})
+
+
+def _values(overrides: Mapping[str, Any]) -> dict[str, Any]:
     path = Path(os.environ.get(f"{PREFIX}CONFIG") or CONFIG_FILE)
     try:
         from_variables = EnvSettingsSource(Settings)()
     except UnreadableVariableError as error:
         raise SettingsError(f"A {PREFIX}* variable must hold JSON: {error}.") from None
     given = {key: value for key, value in overrides.items() if value is not None}
-    values = _merged(_merged(_read_file(path), from_variables), given)
-    return validated(Settings, values)
+    return _merged(_merged(_read_file(path), from_variables), given)
 
 
 def validated(kind: type[Checked], values: Mapping[str, Any], within: str = "") -> Checked:

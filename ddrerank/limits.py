@@ -1,6 +1,6 @@
 """The stated limits on input, and the checks that enforce them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 
 from ddrerank.errors import InputError
@@ -13,6 +13,7 @@ MAX_ID_BYTES = 512  # The engines' limit on a document id.
 MAX_FILTER_VALUES = 50_000
 MAX_SIMILAR_ITEMS = 100
 MAX_EVENTS_PER_CALL = 1_000
+MAX_BODY_DEPTH = 120  # The engines allow 30 nested queries, of up to three levels each.
 
 
 def checked_text(what: str, value: object, most: int) -> str:
@@ -47,3 +48,20 @@ def checked_count(what: str, value: object, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= most:
         raise InputError(f"{what} must be a whole number from 0 to {most:,}, not {value!r}.")
     return int(value)
+
+
+def check_json(what: str, value: object) -> None:
+    """Refuse what is nested too deeply to be copied and sent, or holds text that is not Unicode."""
+    level = [value]
+    for _ in range(MAX_BODY_DEPTH):
+        below: list[object] = []
+        for node in level:
+            if isinstance(node, str) and not node.isascii():
+                checked_text(f"Text in {what}", node, len(node))
+            elif isinstance(node, list | tuple):
+                below += node
+            elif isinstance(node, Mapping):
+                below += [*node, *node.values()]
+        if not (level := below):
+            return
+    raise InputError(f"{what} is nested more than {MAX_BODY_DEPTH} levels deep.")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
@@ -14,17 +14,19 @@ from ddrerank.admin.tuner import Tuner
 from ddrerank.config import PREFIX
 from ddrerank.errors import InputError
 from ddrerank.limits import checked_count, checked_id, checked_ids, checked_text
-from ddrerank.online import recording
+from ddrerank.online import erasure, recording
 from ddrerank.online.assignment import assign
 from ddrerank.online.clock import seconds
-from ddrerank.online.erasure import erase
+from ddrerank.online.erasure import Erasure
 from ddrerank.online.hosting import HostRequest
 from ddrerank.online.recording import Event
 from ddrerank.online.results import HostBody, Result
 from ddrerank.online.search import Request
 from ddrerank.online.served import Served
 from ddrerank.online.services import Services
+from ddrerank.online.shown_lists import ListKind
 from ddrerank.stores import open_store
+from ddrerank.stores.forks import per_process
 from ddrerank.text.filters import Filters
 
 Match = Literal["any", "all"]
@@ -41,7 +43,13 @@ class Ranker:
     """
 
     def __init__(self, store: Any = None, name: str | None = None, **settings: Any) -> None:
-        self.services = Services(*open_store(store, name=name, **settings))
+        # A forked child starts afresh, since another thread may have held any lock at the fork.
+        self._services = per_process(partial(Services, *open_store(store, name=name, **settings)))
+        self._tuner = per_process(lambda: Tuner(self.services))
+
+    @property
+    def services(self) -> Services:
+        return self._services()
 
     def search(
         self,
@@ -113,6 +121,7 @@ class Ranker:
         """
         if not isinstance(body, Mapping):
             raise InputError(f"body must be a dict, not {type(body).__name__}.")
+        limits.check_json("body", body)
         parent = None if parent_field is None else checked_id("parent_field", parent_field)
         request = HostRequest(
             _user(user), body, checked_id("id_field", id_field), parent, seconds(at)
@@ -130,30 +139,40 @@ class Ranker:
     ) -> None:
         """Once this returns, the event shapes the user's searches in every process.
 
-        With an `event_id`, a retry is counted once.
+        With an `event_id`, a retry is counted once. Nothing is kept of a user who has opted out.
         """
         self.record_many([Event(user, item, action, query, at, event_id)])
 
     def record_many(self, events: Sequence[Event]) -> None:
         """As `record`, in one round of requests. If one event is invalid, none is kept."""
         manifest = self.services.watcher.current().manifest
-        for user in recording.record(self.services.store, manifest, events):
+        excluded = self.services.settings.events.exclude_users
+        for user in recording.record(self.services.store, manifest, events, excluded):
             self.services.users.evict(user)
 
-    def forget(self, user: str) -> None:
-        """Erase the user's history, for good. Their later events start a new one."""
-        user = checked_id("user", user)
-        self.services.shown.flush()
-        erase(self.services.store, self.services.watcher.refresh().manifest, user)
-        self.services.watcher.refresh()
-        self.services.users.evict(user)
+    def forget(self, user: str) -> Erasure:
+        """Erase the user's history, for good. Events that are recorded later start a new one.
 
-    @cached_property
+        Exports no longer count for the user, until `opt_in`.
+        """
+        return self._erase(user, opt_out=False)
+
+    def opt_out(self, user: str) -> Erasure:
+        """Erase the user's history, and keep or learn nothing more of theirs, until `opt_in`."""
+        return self._erase(user, opt_out=True)
+
+    def opt_in(self, user: str) -> None:
+        """From now on the user's events count, from every source. Nothing erased comes back."""
+        services, user = self.services, checked_id("user", user)
+        erasure.opt_in(services.store, services.watcher.refresh().manifest, user)
+        services.users.evict(user)
+
+    @property
     def weights(self) -> Tuner:
         """Show and change the weights, field boosts, synonyms and house rules."""
-        return Tuner(self.services)
+        return self._tuner()
 
-    @cached_property
+    @property
     def experiments(self) -> Experiments:
         return Experiments(self.services)
 
@@ -166,13 +185,23 @@ class Ranker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _erase(self, user: str, *, opt_out: bool) -> Erasure:
+        services, user = self.services, checked_id("user", user)
+        services.shown.flush()
+        manifest = services.watcher.refresh().manifest
+        done = erasure.erase(services.store, manifest, user, opt_out=opt_out)
+        services.watcher.refresh()
+        services.users.evict(user)
+        return done
+
     def _for_user(self, user: str | None, request: Request) -> Result:
         def ranked(served: Served) -> Result:
-            assigned = assign(served, _user(user))
+            assigned = assign(served, _user(user), self.services.settings.events.exclude_users)
             result = self.services.ranking.for_user(served, assigned, request)
-            if assigned.variant:
-                shown = [hit.id for hit in result.hits]
-                self.services.shown.add(served, assigned, shown, request.at, request.offset)
+            if result.variant:
+                shown, at = [hit.id for hit in result.hits], request.at
+                kind: ListKind = "recommend" if request.query is None else "search"
+                self.services.shown.add(served, assigned, shown, at, request.offset, kind)
             return result
 
         return self.services.watcher.using(ranked)

@@ -69,7 +69,7 @@ class Inspection:
     def text_order(self, request: Request) -> Result:
         """With no signal and no house rule."""
         unweighted = Assignment(None, None, dict.fromkeys(self._served.weights, 0))
-        return self._services.ranking.for_user(self._unruled, unweighted, request)
+        return self._services.ranking.for_user(self._unruled, unweighted, _by_admin(request))
 
     def trial(self, user: str | None, query: str) -> Trial:
         plain = self.text_order(Request(query, TEXT_DEPTH)).hits
@@ -104,7 +104,7 @@ class Inspection:
 
     def _personal(self, user: str | None, request: Request) -> Result:
         assigned = Assignment(user, user, self._served.weights)
-        return self._services.ranking.for_user(self._served, assigned, request)
+        return self._services.ranking.for_user(self._served, assigned, _by_admin(request))
 
     def _uses(self, user: str | None) -> list[Use]:
         if user is None:
@@ -137,6 +137,10 @@ class Inspection:
         reasons += (Reason("rule", f, f"house rule {rule}") for rule, f in why.rules.items())
         noticeable = [reason for reason in reasons if abs(math.log(reason.factor)) > _NOTICEABLE]
         return sorted(noticeable, key=lambda reason: -abs(math.log(reason.factor)))
+
+
+def _by_admin(request: Request) -> Request:
+    return replace(request, by_admin=True)
 
 
 def _opened(use: Use, now: float) -> str:

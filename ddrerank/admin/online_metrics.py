@@ -1,7 +1,7 @@
 """The online metrics of an experiment, from shown lists and the events that followed them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +13,7 @@ from ddrerank.features.users import SESSION_GAP
 from ddrerank.intervals import Interval, resampled_ratios
 from ddrerank.online.assignment import CONTROL, VARIANT
 from ddrerank.stores.base import Recorded
-from ddrerank.types import Floats
+from ddrerank.types import Floats, Json
 
 MIN_USERS_PER_ARM = 30
 DECIDING_METRIC = "click_mrr"
@@ -61,7 +61,7 @@ def report(experiment: Experiment, events: Iterable[Recorded], manifest: Manifes
     by_user = defaultdict(list)
     for event in events:
         is_use = not event.shown and action_weight(event.action, manifest.action_weights)
-        if is_use or (event.shown and event.shown["experiment"] == experiment.name):
+        if is_use or (event.shown and _is_of(event.shown, experiment)):
             by_user[event.user].append(event)
     tallies = [_tally(by_user[user]) for user in sorted(by_user)]
     arms = {arm: [tally for tally in tallies if tally.arm == arm] for arm in (CONTROL, VARIANT)}
@@ -74,30 +74,48 @@ def report(experiment: Experiment, events: Iterable[Recorded], manifest: Manifes
     return Report(experiment, verdict, winner, users, lists, shares, metrics)
 
 
+def _is_of(shown: Json, experiment: Experiment) -> bool:
+    """A name may be used again, so the start tells two runs apart."""
+    started = shown.get("started", experiment.started)
+    return bool(shown["experiment"] == experiment.name and started == experiment.started)
+
+
 def _tally(events: Sequence[Recorded]) -> _Tally:
-    """A click belongs to the last list before it, if that is recent and holds the item."""
-    tally, last = _Tally(), None
+    tally, lists, clicked_lists = _Tally(), dict[str, Recorded](), set[int]()
     shown_items: set[str] = set()
     awaiting: dict[str, float] = {}  # When each item was clicked, until a stronger action follows.
-    counts, has_click = tally.counts, False
+    counts = tally.counts
     for event in sorted(events, key=lambda event: (event.at, not event.shown, event.arrived)):
         if event.shown:
-            last, has_click, tally.arm = event, False, event.shown["variant"]
+            lists[event.shown.get("kind", "search")], tally.arm = event, event.shown["variant"]
             counts["lists"] += 1
             counts["slots"] += len(event.shown["items"] or ())
             shown_items.update(event.shown["items"] or ())
         elif event.action not in _OPENINGS:
             counts["adopted"] += event.at - awaiting.pop(event.item, -np.inf) <= SESSION_GAP
-        elif last and (rank := _rank(event, last)) is not None:
+        elif found := _clicked_list(event, lists):
+            rank, has_click = found[1], id(found[0]) in clicked_lists
             counts["clicks"] += 1
             counts["ranked_clicks"] += bool(rank)
             counts["ranks"] += rank
             counts["clicked_lists"] += not has_click
             counts["reciprocal_ranks"] += (not has_click) / (rank or 1)
-            has_click, awaiting[event.item] = True, event.at
+            clicked_lists.add(id(found[0]))
+            awaiting[event.item] = event.at
             tally.clicked.add(event.item)
     counts.update(distinct_shown=len(shown_items), distinct_clicked=len(tally.clicked))
     return tally
+
+
+def _clicked_list(click: Recorded, latest: Mapping[str, Recorded]) -> tuple[Recorded, int] | None:
+    """The list that a click belongs to, and its rank there. `latest` has one list of each kind.
+
+    A `search` is a click on a search's result. Any other goes to the later list with the item.
+    """
+    kinds = ["search"] if click.action == "search" else ["search", "recommend"]
+    lists = sorted((latest[kind] for kind in kinds if kind in latest), key=lambda each: -each.at)
+    ranks = ((shown, _rank(click, shown)) for shown in lists)
+    return next(((shown, rank) for shown, rank in ranks if rank is not None), None)
 
 
 def _rank(click: Recorded, last: Recorded) -> int | None:

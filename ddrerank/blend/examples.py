@@ -8,11 +8,11 @@ import math
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ddrerank.blend.formula import NO_RULES, RuleEffects, log_scores
+from ddrerank.lazy import cached_property
 from ddrerank.matching.text_score import coefficients_of
 from ddrerank.types import Floats, Ints, Json, Mask
 

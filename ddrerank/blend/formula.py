@@ -9,13 +9,13 @@ that a house rule has sunk.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ddrerank.features.items import ItemTable
 from ddrerank.features.sparse import weighted_sum
+from ddrerank.lazy import cached_property
 from ddrerank.signals.base import ByItem, ByParent, ByTag, ItemNumber, Values, Vector
 from ddrerank.text.index import Selection
 from ddrerank.types import Floats, Ints

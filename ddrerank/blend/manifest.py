@@ -4,12 +4,12 @@ import hashlib
 import secrets
 import time
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from ddrerank.errors import InputError, StoreError
+from ddrerank.lazy import cached_property
 from ddrerank.signals import BUILT_IN
 from ddrerank.signals.base import ItemSignal, Signal
 from ddrerank.signals.model import ModelSignal
@@ -28,13 +28,14 @@ class Quality(BaseModel):
 
 
 class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, ignored_types=(cached_property,))
 
     format: int = FORMAT
     build: str
     previous: str | None
-    revision: int = 0  # Counts changes to the items since the build.
+    revision: int = 0  # Changes with each change to the items since the build.
     built_at: float
+    trusted_time: float = 0  # What retention counts back from; see `pipeline/retention.py`.
     clock: float
     is_demo: bool = False
     secret: str = Field(repr=False)
@@ -43,6 +44,11 @@ class Manifest(BaseModel):
     events: int
     exported: int = 0  # The export's events on known items, before any were skipped.
     columns: list[str]
+    columns_digest: str = ""  # The same for two builds whose items have the same columns.
+    list_columns: dict[str, str] = {}
+    text_columns: list[str] = []
+    access_columns: list[str] = []
+    excluded: list[str] = []  # The keys of `exclude_users`.
     language: str | None
     usual_length: float  # Of an item's description and keywords, in characters.
     semantic: bool = False

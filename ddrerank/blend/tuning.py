@@ -1,7 +1,6 @@
 """What admins change without a build: pinned weights, field boosts, synonyms and house rules."""
 
 from collections import defaultdict
-from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field
@@ -9,6 +8,7 @@ from pydantic import Field
 from ddrerank.blend.manifest import Manifest
 from ddrerank.config import Section
 from ddrerank.errors import InputError
+from ddrerank.lazy import cached_property
 from ddrerank.matching.parser import Synonyms
 from ddrerank.matching.text_score import DEFAULT_BOOSTS
 from ddrerank.names import plain_name

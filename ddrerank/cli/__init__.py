@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from ddrerank.cli import ab_testing, building, evaluating, operating, searching, weights
+from ddrerank.cli import ab_testing, building, evaluating, operating, people, searching, weights
 from ddrerank.cli.output import print_line
 from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (building, searching, evaluating, operating):
+for commands in (building, searching, evaluating, operating, people):
     app.add_typer(commands.app)
 app.add_typer(weights.app, name="weights")
 app.add_typer(ab_testing.app, name="experiment")

@@ -9,10 +9,11 @@ from ddrerank import extras
 from ddrerank.cli import options as opt
 from ddrerank.cli.operating import serve
 from ddrerank.cli.output import print_json, print_line, print_table
-from ddrerank.errors import InputError
+from ddrerank.online.clock import spelt
 from ddrerank.pipeline.stand_ins import MADE_UP_QUERIES
 
 if TYPE_CHECKING:
+    from ddrerank.pipeline.held_changes import HeldChange
     from ddrerank.pipeline.summary import Summary
 
 app = typer.Typer()
@@ -42,18 +43,26 @@ def build(
 def change_items(
     put: Annotated[str | None, typer.Option(help="A file of new and changed items.")] = None,
     remove: Annotated[list[str] | None, typer.Option(help="The id of an item to remove.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="Stop holding this item's change.")] = None,
     store: opt.Store = None,
     name: opt.Name = None,
     as_json: opt.AsJson = False,
 ) -> None:
-    """Add, change and remove items between builds."""
-    from ddrerank.pipeline.item_changes import change_items as run
+    """Add, change and remove items between builds. With no option, list the held changes."""
+    from ddrerank.pipeline import item_changes
 
-    if not (put or remove):
-        raise InputError("Give --put FILE or --remove ID.")
-    done = run(put, remove or (), store, name)
-    text = f"Added {done.added:,}, changed {done.changed:,} and removed {done.removed:,} items."
-    print_json(done) if as_json else print_line(text)
+    if drop:
+        item_changes.drop_changes(drop, store, name)
+        print_line("The next build takes these items from its export.", error=True)
+    if put or remove:
+        done = item_changes.change_items(put, remove or (), store, name)
+        text = f"Added {done.added:,}, changed {done.changed:,} and removed {done.removed:,} items."
+        return print_json(done) if as_json else print_line(text)
+    held = item_changes.held_changes(store, name)
+    if as_json:
+        return print_json(held)
+    rows = [(each.id, spelt(each.at), _described(each)) for each in held]
+    return print_table(rows) if rows else print_line("No change is held.")
 
 
 @app.command()
@@ -100,10 +109,20 @@ def print_summary(summary: "Summary") -> None:
         gain = f"{quality.text_mrr:.3f} by text, {quality.personal_mrr:.3f} personalised"
         rows.append(("MRR@10", f"{gain}, on {quality.searches:,} held-out searches"))
         rows += [("Note", MADE_UP_QUERIES)] * quality.made_up_queries
+    if future := summary.events_from_the_future:
+        remedy = "Check their time zone and unit, and this machine's clock."
+        rows.append(("Future", f"{future:,} events are dated later than tomorrow. {remedy}"))
+    if held := summary.held_changes:
+        rows.append(("Held", f"{held:,} item changes that the export lacks; see `ddrerank items`."))
     if summary.outliers:
         remedy = "List scanners and service accounts in exclude_users, under [events]."
         rows.append(("Outliers", f"{_counts(summary.outliers)}. {remedy}"))
     print_table(rows)
+
+
+def _described(change: "HeldChange") -> str:
+    item = change.item
+    return " ".join(f"{c}={item[c]}" for c in change.columns) if item else "removed"
 
 
 def _counts(events: dict[str, int]) -> str:

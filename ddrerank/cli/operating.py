@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from ddrerank import extras
-from ddrerank.admin import jobs
 from ddrerank.admin import status as health
+from ddrerank.admin.jobs import JobLog
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.config import PREFIX
@@ -74,9 +74,10 @@ def status(
     name: opt.Name = None,
     as_json: opt.AsJson = False,
 ) -> None:
-    """Show what is served. Exits 1 if nothing is, and 2 if it is old or the last job failed."""
-    with closing(open_store(store, name=name)[0]) as opened:
-        found = health.status(opened, max_age)
+    """Show what is served. Exits 1 if nothing is, and 2 if there is any other problem."""
+    opened, settings = open_store(store, name=name)
+    with closing(opened):
+        found = health.status(opened, settings, max_age)
     size = f", {found.size_in_bytes / 1e6:,.1f} MB" if found.size_in_bytes else ""
     rows = [
         ("Serving", f"build {found.build}, made {spelt(found.built_at)}"),
@@ -90,13 +91,35 @@ def status(
 
 
 @app.command()
-def rollback(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson = False) -> None:
-    """Serve the previous build again."""
-    from ddrerank.pipeline.publishing import rollback as run
+def rollback(
+    older_columns: Annotated[
+        bool, typer.Option("--older-columns", help="Also restore the items as they were then.")
+    ] = False,
+    store: opt.Store = None,
+    name: opt.Name = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Serve what the previous build learned, with the items as they are now."""
+    from ddrerank.pipeline.rollback import rollback as run
 
     with closing(open_store(store, name=name)[0]) as opened:
-        build = run(opened).build
+        build = run(opened, older_columns=older_columns).build
     print_json({"build": build}) if as_json else print_line(f"Serving build {build}.")
+
+
+@app.command()
+def repair(
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Go on even if the state is lost.")
+    ] = False,
+    store: opt.Store = None,
+    name: opt.Name = None,
+) -> None:
+    """Make lost indices or files again, and write lost erasures from their copy."""
+    from ddrerank.pipeline.repair import repair as run
+
+    with closing(open_store(store, name=name)[0]) as opened:
+        print_line(run(opened, accept_loss=accept_loss))
 
 
 @app.command()
@@ -147,7 +170,7 @@ def schedule(
     scheduler = Scheduler(settings.schedule, command, os.environ | chosen)
     with closing(opened):
         try:
-            last_success = jobs.last_success(opened)
+            last_success = JobLog(opened, settings).last_success()
         except StoreError as error:
             print_line(f"Warning: {error}", error=True)
             last_success = None

@@ -96,14 +96,6 @@ def record(
         ranker.record(user, item, action, query, at, event_id)
 
 
-@app.command()
-def forget(user: str, store: opt.Store = None, name: opt.Name = None) -> None:
-    """Erase USER's history, for good."""
-    with Ranker(store, name) as ranker:
-        ranker.forget(user)
-    print_line("Erased. Item statistics lose the user at the next build.", error=True)
-
-
 def _print(result: Result, offset: int, as_json: bool) -> None:
     if as_json:
         return print_json(result)

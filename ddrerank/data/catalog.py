@@ -1,18 +1,17 @@
 """The items, checked and put in the order that breaks the last ties between equal scores."""
 
-import datetime
-import decimal
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import orjson
 import pandas as pd
+from xxhash import xxh3_64_intdigest
 
 from ddrerank.config import ItemSource
+from ddrerank.data.cells import read_cells
 from ddrerank.data.table import Table
 from ddrerank.data.times import read_times
 from ddrerank.errors import InputError
@@ -21,6 +20,7 @@ from ddrerank.names import plain_name
 from ddrerank.types import Floats, Ints, Json
 
 ITEM_COLUMNS = ("item_id", "name")
+TEXT_COLUMNS = (*ITEM_COLUMNS, "parent_id", "description", "created_at")  # Never lists.
 
 _ROWS_PER_BLOCK = 20_000
 
@@ -71,26 +71,66 @@ class Catalog:
             columns = [c.astype(object).where(c.notna(), None).tolist() for _, c in block.items()]
             yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
+    def parent_records(self) -> dict[str, Json]:
+        """The items that have children, by id."""
+        rows = np.unique(self.parent_rows[self.parent_rows >= 0])
+        parents = Catalog(self.frame.iloc[rows], self.created[rows]).records()
+        return {parent["item_id"]: parent for parent in parents}
+
+    def record(self, item: str) -> Json | None:
+        if item not in self._row_of:
+            return None
+        row = self.frame.iloc[self._row_of.get_loc(item)]
+        return {str(name): None if pd.isna(cell) is True else cell for name, cell in row.items()}
+
+    def changed(self, items: Mapping[str, Json | None]) -> "Catalog":
+        """With these items' columns, and without those that have None."""
+        if not items:
+            return self
+        kept, added = (
+            ~self.frame["item_id"].isin(items),
+            Catalog.of([*filter(None, items.values())]),
+        )
+        frame = pd.concat([self.frame[kept], added.frame], ignore_index=True)
+        return _in_order(frame, np.r_[self.created[kept], added.created])
+
+    def digest(self) -> str:
+        cells = pd.util.hash_pandas_object(self.frame.astype("str"), index=False, categorize=False)
+        return f"{cells.sum() ^ xxh3_64_intdigest(str(list(self.frame)).encode()):x}"
+
+    @classmethod
+    def of(cls, items: Sequence[Json]) -> "Catalog":
+        """From items as a search returns them, in their order."""
+        spelt = (item.get("created_at") for item in items)
+        created = [datetime.fromisoformat(time).timestamp() if time else None for time in spelt]
+        return cls(pd.DataFrame(items, dtype=object), np.array(created, float))
+
     @cached_property
     def _row_of(self) -> "pd.Index[Any]":
         return self.frame[["item_id"]].astype("str").set_index("item_id").index
 
 
-def read_catalog(tables: Iterable[Table], source: ItemSource) -> Catalog:
+def read_catalog(tables: Iterable[Table], source: ItemSource, *, partial: bool = False) -> Catalog:
+    """`partial` rows only change items. They need no name, and a missing cell stays None."""
     read = [table for table in tables if len(table)]
     if not read:
         raise InputError(
             f"{source.path or source.index or 'The source'} holds no items. Check the export."
         )
     created = np.concatenate([read_times(table, "created_at", source) for table in read])
-    frame = pd.concat([_items(table, source) for table in read], keys=range(len(read)))
+    frame = pd.concat([_items(table, source, partial) for table in read], keys=range(len(read)))
     _refuse_duplicates(frame["item_id"], read)
     frame = frame.reset_index(drop=True)
     if "created_at" in frame:
         spelt = np.datetime_as_string(
             np.nan_to_num(created).astype("datetime64[s]"), timezone="UTC"
         )
-        frame["created_at"] = pd.Series(spelt, dtype="str").where(~np.isnan(created))
+        blank = frame["created_at"] if partial else None
+        frame["created_at"] = pd.Series(spelt, dtype="str").where(~np.isnan(created), blank)
+    return Catalog(frame, created) if partial else _in_order(frame, created)
+
+
+def _in_order(frame: pd.DataFrame, created: Floats) -> Catalog:
     codes, names = pd.factorize(frame["name"])
     lengths = np.array([name_length(name) for name in names])[codes]
     order = frame[["item_id"]].assign(length=lengths).sort_values(["length", "item_id"]).index
@@ -106,68 +146,31 @@ def missing_items(ids: Iterable[str], tables: Iterable[Table]) -> Table:
     return Table.of(pd.DataFrame(rows, columns=["item_id", "name", "parent_id"]), "The events")
 
 
-def _items(table: Table, source: ItemSource) -> pd.DataFrame:
-    table.require(ITEM_COLUMNS)
+def _items(table: Table, source: ItemSource, partial: bool) -> pd.DataFrame:
+    table.require(ITEM_COLUMNS[:1] if partial else ITEM_COLUMNS)
     ids = table.ids("item_id")
     table.refuse(ids == "", "item_id", "is empty. Give the item an id, or remove the row")
     names = table.text("name")
-    if (names == "").any() and len(table.frame.columns) > len(ITEM_COLUMNS):
+    if (names == "").any() and len(table.frame.columns) > len(ITEM_COLUMNS) and not partial:
         # Such as a footer, or what is left of a file's last row when the export was cut short.
         filled = sum(table.text(column) != "" for column in table.frame.columns)
         table.refuse((names == "") & (filled == 1), "item_id", "is alone in its row. Add a name")
-    known = {"item_id": ids, "name": names.where(names != "", ids)}
+    known = {"item_id": ids, "name": names.where(names != "", None if partial else ids)}
     known |= {name: table.text(name) for name in ("description", "created_at") if name in table}
     if "parent_id" in table:
         known["parent_id"] = table.ids("parent_id")
     separators = {plain_name(name): mark for name, mark in source.list_columns.items()}
-    table.require(list(separators))
-    return pd.DataFrame(
+    table.require([] if partial else list(separators))
+    plain = set(map(plain_name, source.text_columns))
+    frame = pd.DataFrame(
         {
-            name: known[name] if name in known else _other_column(table, name, separators.get(name))
+            name: known[name]
+            if name in known
+            else read_cells(table, name, separators.get(name), may_be_list=name not in plain)
             for name in table.frame.columns
         }
     )
-
-
-def _other_column(table: Table, name: str, separator: str | None) -> "pd.Series[Any]":
-    values = table.frame[name]
-    if separator is None and pd.api.types.is_string_dtype(values):
-        text = values.str.strip()
-        if not text.str.startswith("[").any():
-            return text
-    cells = [_plain(value, separator) for value in values.astype(object)]
-    return pd.Series(cells, values.index, dtype=object)
-
-
-def _plain(value: Any, separator: str | None = None) -> Any:
-    """A cell as JSON can hold it."""
-    match value:
-        case str() if separator:
-            return [part.strip() for part in value.split(separator) if part.strip()]
-        case str():
-            return _listed(value.strip())
-        case list() | tuple() | set() | frozenset() | np.ndarray():
-            return [_plain(part) for part in value]
-        case dict():
-            return {str(key): _plain(part) for key, part in value.items()}
-        case _ if pd.isna(value):
-            return None
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-        case np.generic():
-            return _plain(value.item())
-        case decimal.Decimal() | float():
-            return float(value)
-        case _:
-            return value if isinstance(value, int) and abs(value) < 2**63 else str(value)
-
-
-def _listed(text: str) -> Any:
-    """A text file holds a list as `["a", "b"]` or, when pandas wrote it, as `['a', 'b']`."""
-    if text.startswith("["):
-        with suppress(orjson.JSONDecodeError):
-            return orjson.loads(text if '"' in text else text.replace("'", '"'))
-    return text
+    return frame.astype(object).mask(table.frame.isna(), None) if partial else frame
 
 
 def _refuse_duplicates(ids: "pd.Series[str]", tables: list[Table]) -> None:

@@ -13,6 +13,9 @@ from ddrerank.names import plain_name
 
 EVENT_COLUMNS = ("user_id", "item_id", "timestamp")
 
+# A retried event may be stamped again, a moment later.
+SAME_EVENT_SECONDS = 5
+
 _TEXT_COLUMNS = ("user_id", "item_id", "action", "query", "session_id", "event_id", "column")
 _NUMBER_COLUMNS = ("timestamp", "rating")
 
@@ -23,9 +26,14 @@ def read_events(
     """Text columns are categorical, since a log repeats itself; `timestamp` is in seconds."""
     nothing = Table.of(pd.DataFrame(columns=EVENT_COLUMNS), "")
     frames = [_events(table, source, required) for table in tables]
-    events = concatenated([_events(nothing, source, ()), *frames])
-    named = events[events["event_id"] != ""]
-    return events.drop(named.index[named.duplicated(["user_id", "event_id"])])
+    return concatenated([_events(nothing, source, ()), *frames])
+
+
+def without_repeats(events: pd.DataFrame) -> pd.DataFrame:
+    """Rows are one event if they have an `event_id`, and agree in it and in all else."""
+    named = events[events["event_id"] != ""].sort_values("timestamp", kind="stable")
+    gaps = named.groupby(list(_TEXT_COLUMNS), observed=True)["timestamp"].diff()
+    return events.drop(named.index[gaps <= SAME_EVENT_SECONDS])
 
 
 def concatenated(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

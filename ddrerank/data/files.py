@@ -23,6 +23,9 @@ from ddrerank.types import Json
 ROWS_PER_TABLE = 500_000
 
 _HEADER_SEARCH_ROWS = 50
+_HEADER_BYTES = 2**16  # The csv module refuses a cell of twice as many.
+_TOTAL = r"(?i)\s*((grand|sub) ?-?)?(totals?|sum|summe|gesamt|celkem|totaal|totale):?\s*"
+_FIGURE = r"[\s\d.,%$€£()+-]*"
 _SEPARATORS = ",;\t|"
 _BLOCK_BYTES = 2**22
 
@@ -106,8 +109,8 @@ def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterato
     if any(b"\0" in line for line in lines):
         raise InputError(f"{path} holds zero bytes. Remove them or, for UTF-16, set 'encoding'.")
     readings = [
-        next(csv.reader([line.decode(errors="replace")], delimiter=mark, skipinitialspace=True), [])
-        for line in lines
+        next(csv.reader([start], delimiter=mark, skipinitialspace=True), [])
+        for start in (line[:_HEADER_BYTES].decode(errors="replace") for line in lines)
         for mark in _SEPARATORS
     ]
     above, separator = divmod(_header_position(readings, wanted, path), len(_SEPARATORS))
@@ -181,7 +184,7 @@ def _header_position(rows: Sequence[Sequence[object]], wanted: Sequence[str], pa
 
 
 def _below_header(rows: pd.DataFrame, header: Sequence[object], origin: str) -> Table:
-    """Drop empty rows, and the header again where files were joined."""
+    """Drop empty rows, totals, and the header again where files were joined."""
     rows = rows.fillna("")
     empty = repeated = pd.Series(True, rows.index)
     for (_, cells), name in zip(rows.items(), header, strict=True):
@@ -189,7 +192,20 @@ def _below_header(rows: pd.DataFrame, header: Sequence[object], origin: str) -> 
         empty = empty & is_blank.reindex(rows.index, fill_value=False)
         repeated = repeated & (cells == str(name))
     names = [re.sub(r"^Unnamed: \d+$", "", str(name)) for name in header]
-    return Table(rows[~(empty | repeated)].set_axis(names, axis=1), origin)
+    rows = rows[~(empty | repeated)]
+    return Table(rows.drop(_totals(rows)).set_axis(names, axis=1), origin)
+
+
+def _totals(rows: pd.DataFrame) -> "pd.Index[int]":
+    """Rows that hold nothing but a word for a total, in one of the first two cells, and figures."""
+    labels = [
+        cells[cells.str.len() <= 20].str.fullmatch(_TOTAL) for _, cells in rows.iloc[:, :2].items()
+    ]
+    suspects = rows.loc[sorted({row for label in labels for row in label.index[label]})]
+    others = sum(~cells.str.fullmatch(_FIGURE) for _, cells in suspects.items())
+    # An item may well be called `totals`, but then its id comes first.
+    is_first = suspects.iloc[:, 0].str.fullmatch(f"{_TOTAL}|\\s*")
+    return suspects.index[(others == 1) & is_first]
 
 
 _READERS: dict[str, Callable[[Path, str, Sequence[str]], Iterator[Table]]] = {

@@ -1,5 +1,6 @@
 """The uses of known items, in time order, as arrays."""
 
+import time as clock
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,9 @@ import pandas as pd
 
 from ddrerank.actions import action_weight
 from ddrerank.data.catalog import Catalog
-from ddrerank.types import Floats, Ints, Mask
+from ddrerank.types import DAY, Floats, Ints, Mask
+
+_BULK_SHARE, _STRAY_GAP = 0.99, 30 * DAY
 
 _PER_EVENT = (
     "user",
@@ -65,6 +68,11 @@ class Log:
         return order[starts[user] : starts[user + 1]]
 
     @cached_property
+    def clock(self) -> float:
+        """When the log ends, whatever a few stray times say. Whatever fades, fades up to this."""
+        return robust_latest(self.time)
+
+    @cached_property
     def pairs(self) -> Pairs:
         pair, keys = pd.factorize(self.user.astype(np.int64) << 32 | self.item, sort=True)
         last = np.full(len(keys), -np.inf)
@@ -102,17 +110,18 @@ def make_log(
     weights = [action_weight(action, action_weights) for action in actions.categories]
     weight = np.array(weights, np.float32)[actions.codes]
     item = catalog.rows(items.categories).astype(np.int32)[items.codes]
+    time = np.nan_to_num(events["timestamp"].to_numpy())
     reasons = {
         "not a use": weight == 0,
         "no user": (events["user_id"] == "").to_numpy(),
         "excluded user": events["user_id"].isin(excluded_users).to_numpy(),
         "unknown item": item < 0,
+        "from the future": _stray_future(time),
     }
     kept, skipped = np.ones(len(events), bool), {}
     for reason, applies in reasons.items():
         skipped[reason] = int((kept & applies).sum())
         kept &= ~applies
-    time = np.nan_to_num(events["timestamp"].to_numpy())
     order = np.flatnonzero(kept)[np.argsort(time[kept], kind="stable")]
     user, users = _numbered(events["user_id"], order)
     query, queries = _numbered(events["query"], order)
@@ -131,6 +140,29 @@ def make_log(
         rating=events["rating"].to_numpy(np.float32)[order],
     )
     return log, {reason: count for reason, count in skipped.items() if count}
+
+
+def is_future(times: Floats) -> Mask:
+    """Later than a wrong time zone could explain."""
+    return times > clock.time() + DAY
+
+
+def robust_latest(ordered: Floats) -> float:
+    """The latest time, without those of the last hundredth that lie far beyond the rest.
+
+    >>> robust_latest(np.array([0, 1, 2, 900]) * DAY) / DAY
+    2.0
+    """
+    if not len(ordered):
+        return 0.0
+    bulk_end = ordered[int(_BULK_SHARE * (len(ordered) - 1))]
+    return float(ordered[np.searchsorted(ordered, bulk_end + _STRAY_GAP, "right") - 1])
+
+
+def _stray_future(times: Floats) -> Mask:
+    """If most are in the future, it is this machine's clock that is wrong."""
+    future = is_future(times)
+    return future if 2 * future.sum() <= len(future) else np.zeros_like(future)
 
 
 def turns(users: Ints) -> Ints:

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 
 import pandas as pd
 
-SAME_EVENT_SECONDS = 5
+from ddrerank.data.events import SAME_EVENT_SECONDS
 
 
 def not_exported(recorded: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame:
@@ -13,9 +13,7 @@ def not_exported(recorded: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame
         exported["user_id"].isin(recorded["user_id"].unique())
         & exported["item_id"].isin(recorded["item_id"].unique())
     ]
-    recorded_ids, exported_ids = _event_ids(recorded), _event_ids(related)
-    recorded = recorded[~recorded_ids.isin(exported_ids) | (recorded["event_id"] == "")]
-    related = related[~exported_ids.isin(recorded_ids) | (related["event_id"] == "")]
+    recorded, related = _unmatched_by_id(recorded, related)
     columns = ["user_id", "item_id", "action", "timestamp", "event_id"]
     related = related[related["timestamp"] >= recorded["timestamp"].min() - SAME_EVENT_SECONDS]
 
@@ -45,5 +43,13 @@ def _take_match(rows: deque[tuple[float, str]], time: float, event_id: str) -> b
     return False
 
 
-def _event_ids(events: pd.DataFrame) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(events[["user_id", "event_id"]])
+def _unmatched_by_id(recorded: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
+    """An impression and its click may share an id, so the item and action must agree too."""
+    keys = ["user_id", "item_id", "event_id"]
+    ours, theirs = (
+        frame.loc[frame["event_id"] != "", [*keys, "action"]].astype("str").reset_index()
+        for frame in (recorded, rows)
+    )
+    pairs = ours.merge(theirs, on=keys)
+    same = pairs[(pairs["action_x"] == pairs["action_y"]) | (pairs["action_y"] == "")]
+    return recorded.drop(same["index_x"]), rows.drop(same["index_y"])

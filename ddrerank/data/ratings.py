@@ -33,7 +33,7 @@ class Ratings(Section):
         searched, clicked, indirect, twice = _FORMS[self.form]
         aged = log.weight
         if self.half_life_days and len(log):
-            half_lives = (log.time[-1] - log.time) / DAY / self.half_life_days
+            half_lives = np.maximum(log.clock - log.time, 0) / DAY / self.half_life_days
             aged = aged * np.exp2(-np.minimum(half_lives, _OLDEST_HALF_LIVES))
         direct = np.where(log.searched, searched, clicked)
         if self.indirect:

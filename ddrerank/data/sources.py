@@ -24,7 +24,12 @@ _ITEM_FIELDS = (*ITEM_COLUMNS, "description", "parent_id", "type", "created_at",
 _EVENT_FIELDS = (*EVENT_COLUMNS, "action", "query", "rating", "session_id", "event_id")
 
 
-def item_tables(source: ItemSource, frame: pd.DataFrame | None, scan: Scan) -> Iterable[Table]:
+def item_tables(
+    source: ItemSource,
+    frame: pd.DataFrame | None,
+    scan: Scan,
+    required: Sequence[str] = ITEM_COLUMNS,
+) -> Iterable[Table]:
     """A `frame` stands in for whatever the source points at."""
     path = Path(source.path or "").expanduser()
     if frame is None and (source.format == "dbt" or path.name == "manifest.json"):
@@ -34,7 +39,7 @@ def item_tables(source: ItemSource, frame: pd.DataFrame | None, scan: Scan) -> I
         return map(
             dictionary.items, source_tables(source, frame, scan, dictionary.ITEM_HEADER, None)
         )
-    return source_tables(source, frame, scan, ITEM_COLUMNS, _ITEM_FIELDS)
+    return source_tables(source, frame, scan, required, _ITEM_FIELDS)
 
 
 def event_tables(

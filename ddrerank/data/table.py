@@ -9,11 +9,16 @@ import pandas as pd
 
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_ID_BYTES
-from ddrerank.names import plain_name
+from ddrerank.names import ANY_NULLS, DATABASE_NULLS, plain_name
 from ddrerank.types import Floats
 
 _NO_NUMBER = r"(?i)^(nan|n/?a|null|none)$"
 _LARGEST_EXACT_FLOAT = 2**53
+# Few spellings count as missing where a real value could be spelt so.
+_NULLS = {
+    **dict.fromkeys(("event_id", "session_id", "created_at", "column"), ANY_NULLS),
+    **dict.fromkeys(("user_id", "parent_id", "action", "query", "description"), DATABASE_NULLS),
+}
 
 
 class MissingColumnError(InputError):
@@ -64,12 +69,20 @@ class Table:
             )
             values = values.astype("Int64")
         try:
-            return values.astype("str").fillna("").str.strip()
+            text = values.astype("str").fillna("").str.strip()
         except UnicodeEncodeError:
             raise InputError(f"{self.origin}: {column} holds text that is not Unicode.") from None
+        return text.mask(text.isin(_NULLS.get(column, DATABASE_NULLS[:1])), "")
 
     def ids(self, column: str) -> "pd.Series[str]":
         ids = self.text(column)
+        # In a file that pandas wrote, one blank is enough to turn 3 into 3.0.
+        if (
+            ids.str.endswith(".0").any()
+            and ids.str.fullmatch(r"(\d+\.0)?").all()
+            and "" in ids.array
+        ):
+            ids = ids.str.removesuffix(".0")
         suspects = ids[ids.str.len() > MAX_ID_BYTES // 4]
         sizes = suspects.map(lambda text: len(text.encode())).astype(int)
         self.refuse(sizes > MAX_ID_BYTES, column, f"is longer than {MAX_ID_BYTES} bytes")

@@ -1,5 +1,6 @@
 """Read a column of times, however they are spelt, and refuse to guess where it matters."""
 
+import re
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,6 +17,8 @@ _YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d"
 _YEAR_LAST = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
 _MONTH_IN_WORDS = r"(?i)(.*\b)?(\d\d?\w*[ -]\w{3,9}\.?,?[ -]\d\d|\w{3,9}\.? \d\d?\w*,? .*\d{4})"
 _ZONE = r"(?i)[:t]\d\d+(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+]\d\d:?\d*)(?: \d{4})?$"
+# The date parser would read these with the sign reversed, as POSIX does. No export means that.
+_NAMED_OFFSET = r"(?i)\(?(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?\)?(?: \(.*\))?"
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
@@ -31,6 +34,8 @@ def read_times(table: Table, column: str, source: Source) -> Floats:
     text = table.text(column)
     numeric = text.str.fullmatch(_NUMBER) & ~text.str.fullmatch(_COMPACT_DATE)
     written = _year_first(table, column, text[~numeric & (text != "")], source)
+    if written.str.contains("UTC|GMT", case=False).any():
+        written = written.str.replace(_NAMED_OFFSET, _as_iso_offset, regex=True)
     zoned = written.str.contains(_ZONE)
     parts = [
         _from_numbers(text[numeric].astype(float), source.time_zone),
@@ -44,6 +49,10 @@ def read_times(table: Table, column: str, source: Source) -> Floats:
         "is not a time. Write it as 2024-01-31 17:45:00",
     )
     return seconds.to_numpy()
+
+
+def _as_iso_offset(found: re.Match[str]) -> str:
+    return f"{found[1]}{found[2]:0>2}:{found[3] or '00'}"
 
 
 def _year_first(

@@ -77,7 +77,7 @@ class Blend:
     ) -> None:
         self._draft, self._search, self._known, self._weights = draft, search, fold.known, weights
         self._weighted = [s for s in draft.manifest.signals.values() if weights[s.name]]
-        self._items = draft.models.table(item_numbers(draft.data, fold.train.time[-1]))
+        self._items = draft.models.table(item_numbers(draft.data, fold.train.clock))
         self._learned = learned_tables(draft.data, draft.manifest.user_key)
 
     def answers(self, question: EvalQuery, k: int) -> tuple[Answer, dict[str, Floats]]:

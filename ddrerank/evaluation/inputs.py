@@ -8,6 +8,7 @@ import numpy as np
 
 from ddrerank.config import Settings, Source
 from ddrerank.data.catalog import missing_items, read_catalog
+from ddrerank.data.events import without_repeats
 from ddrerank.data.formats import movielens
 from ddrerank.data.log import Dataset, make_log
 from ddrerank.data.table import MissingColumnError
@@ -41,7 +42,9 @@ def read_dataset(
             settings.items,
             movielens.ITEM_COLUMNS,
         )
-    log, _ = make_log(exported, catalog, settings.action_weights, settings.events.exclude_users)
+    log, _ = make_log(
+        without_repeats(exported), catalog, settings.action_weights, settings.events.exclude_users
+    )
     return Dataset(catalog, log.take(~np.isnan(log.rating)) if rated else log)
 
 

@@ -17,6 +17,8 @@ LIVE_EVENTS = 256
 RECENT_ITEMS = 40
 
 SESSION_GAP = 1_800.0
+# The time of the erasure of a user who has opted out. Every event is earlier, so none is kept.
+OPTED_OUT = 1e15
 
 # Items, each with its share of a user's attention. A negative share is a dislike.
 Attention = Sequence[tuple[ItemFeatures, float]]
@@ -64,6 +66,10 @@ class Profile:
     @classmethod
     def read(cls, stored: Json) -> "Profile":
         return cls(**{**stored, "uses": list(map(Use._make, stored["uses"]))})
+
+    @property
+    def has_opted_out(self) -> bool:
+        return self.erased == OPTED_OUT
 
     def stored(self) -> Json:
         return vars(self) | {"uses": list(map(tuple, self.uses))}

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ddrerank.matching.text_score import Points
+from ddrerank.text.conditions import Condition, all_of, any_of
 from ddrerank.text.vocabulary import Vocabulary
 
 # How much of a query word's worth an expansion keeps. There are few values, since each costs the
@@ -50,12 +51,18 @@ class ParsedQuery(NamedTuple):
     text: str
     words: Sequence[str]  # All of them in order, after splitting those that were run together.
     terms: dict[str, Term]  # By word.
+    parent_visible: Sequence[Condition] = ()  # What an item's parent must meet to be seen.
+
+    def borrowed(self, *tags: Condition) -> Condition:
+        """Any of these tags, which come from the parent, if this user may see the parent."""
+        return all_of(any_of(*tags), *self.parent_visible)
 
 
 class ItemText(NamedTuple):
     id: str
     name: str
-    parents: Sequence[str]  # The parent's id and, if it differs, its name.
+    parent_id: str
+    parent_name: str  # Empty if the id ends with it. Tags that reveal it must be `BORROWED`.
     columns: Sequence[str]  # From `keywords`.
     passages: Sequence[Sequence[str]]  # The stems of the description and of each column, in order.
     label_stems: frozenset[str]  # Those of the name and parent.

@@ -14,12 +14,14 @@ from ddrerank.matching.text_score import COSINE_STEP, MEANING, Points
 from ddrerank.text.conditions import any_of
 from ddrerank.text.encoder import as_prose, load_encoder
 from ddrerank.text.stop_words import STOP_WORDS
+from ddrerank.text.tags import ItemTags
 from ddrerank.text.words import typed_words
 from ddrerank.types import Floats, Json
 from ddrerank.vectors import VECTOR_SCALE, decoded, encoded, quantised
 
 CLUSTERS_TABLE = "clusters"
 
+_CLUSTER = "m:"
 # A cluster is a match if it is among the nearest few, and has at least this cosine.
 _NEAREST, _LEAST_COSINE = 16, 0.3
 # The engine's first phase gets the clusters down to each of these ranks as one clause.
@@ -91,7 +93,15 @@ class MeaningIndex:
 
 
 def cluster_tag(number: int) -> str:
-    return f"m:{number}"
+    return f"{_CLUSTER}{number}"
+
+
+def with_cluster(tags: ItemTags, number: int) -> ItemTags:
+    return tags._replace(text=f"{tags.text} {cluster_tag(number)}")
+
+
+def cluster_of(tags: ItemTags) -> int:
+    return int(tags.text.rpartition(f" {_CLUSTER}")[2])
 
 
 _encoder = cache(load_encoder)

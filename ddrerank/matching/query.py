@@ -2,11 +2,11 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 
 from ddrerank.errors import InputError
+from ddrerank.lazy import cached_property
 from ddrerank.limits import MAX_REQUIRED_WORDS
 from ddrerank.matching.matcher import Expansion, Matching, Term
 from ddrerank.matching.matchers import MATCHERS
@@ -15,7 +15,16 @@ from ddrerank.matching.meaning import NO_MEANING, MeaningIndex
 from ddrerank.matching.parser import MAX_TERMS, QueryParser, Synonyms, synonyms_of
 from ddrerank.matching.tagger import stems_held
 from ddrerank.matching.text_score import WORDS, Points, TextScore, coefficients_of
-from ddrerank.text.conditions import NOTHING, AnyOf, Condition, Impact, all_of, any_of, one_of_items
+from ddrerank.text.conditions import (
+    NOTHING,
+    AnyOf,
+    Condition,
+    Impact,
+    all_of,
+    any_of,
+    on_parent,
+    one_of_items,
+)
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import Field, item_tag
 from ddrerank.types import Json
@@ -27,12 +36,16 @@ _PLAUSIBLE_SHARES = (0.2, 1 / 3)
 # words just as typed. Both are measured. The first helps questions most, the second with history.
 _NAME_SHARE_POWER = _AS_TYPED_POWER = 0.5
 _USUAL_IMPACT = 0.8
-_LABELS = {Field.NAME: "name", Field.PARENT: "parent"}
+_LABELS = {Field.NAME: "name", Field.PARENT: "parent", Field.PARENT_NAME: "parent"}
+_PROSE = {Field.SUMMARY, Field.BODY}
 _MAX_EXACT_SPELLINGS = 16
 
 
 class TextQuery:
-    """A user's query, resolved against one build. With `meanings`, it also finds by meaning."""
+    """A user's query, resolved against one build. With `meanings`, it also finds by meaning.
+
+    `access` are the conditions that an item must meet for this user to see it.
+    """
 
     def __init__(
         self,
@@ -42,9 +55,11 @@ class TextQuery:
         meanings: MeaningIndex | None = None,
         *,
         match_all: bool = False,
+        access: Sequence[Condition] = (),
     ) -> None:
         self._vocabulary, self._synonyms, self._match_all = parser.vocabulary, synonyms, match_all
-        self._parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match_all else MAX_TERMS)
+        parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match_all else MAX_TERMS)
+        self._parsed = parsed._replace(parent_visible=list(map(on_parent, access)))
         self.text, self.words = text, self._parsed.words
         if match_all and (count := len(set(self.words))) > MAX_REQUIRED_WORDS:
             raise InputError(
@@ -97,12 +112,17 @@ class TextQuery:
             self._meaning.estimates,
         )
 
-    def matching(self, item: Json) -> Matching:
-        """How loosely an item matches the word that it matches worst."""
+    def matching(self, item: Json, parent_name: Callable[[], str]) -> Matching:
+        """How loosely an item matches the word that it matches worst.
+
+        `parent_name` costs a request, so it is called only if that name may hold a word.
+        """
         if whole_name_tag(item["name"]) == whole_name_tag(self.text):
             return Matching.EXACT
         terms = list(map(self._parsed.terms.get, self._content_words))
-        for held in stems_held(item, self._vocabulary.stem):
+        stems = (stem for term in filter(None, terms) for e in term.expansions for stem in e.stems)
+        may_borrow = any(self._vocabulary.occurs_in(Field.PARENT_NAME, stem) for stem in stems)
+        for held in stems_held(item, self._vocabulary.stem, parent_name if may_borrow else str):
             ways = {_closest(term, held) for term in terms}
             if ways == {Matching.EXACT}:
                 break
@@ -116,7 +136,7 @@ class TextQuery:
     def _every_word(self) -> Condition:
         terms = self._parsed.terms
         is_possible = terms and terms.keys() >= set(self.words)
-        return all_of(*map(_anywhere, terms.values())) if is_possible else NOTHING
+        return all_of(*map(self._anywhere, terms.values())) if is_possible else NOTHING
 
     def _enough_words(self) -> list[Condition]:
         terms = [term for term in self._scored if term.word not in STOP_WORDS] or self._scored
@@ -125,11 +145,11 @@ class TextQuery:
         lowest, highest = _PLAUSIBLE_SHARES
         needed = min(max(terms[0].share, lowest), highest)
         alone = max(1, sum(term.share >= needed for term in terms))
-        ways, others = list(map(_anywhere, terms[:alone])), terms[alone:]
+        ways, others = list(map(self._anywhere, terms[:alone])), terms[alone:]
         totals = itertools.accumulate(term.share for term in others)
         count = 1 + sum(total < needed for total in totals)
         if count <= len(others):
-            ways.append(AnyOf(tuple(map(_anywhere, others)), count))
+            ways.append(AnyOf(tuple(map(self._anywhere, others)), count))
         return ways
 
     def _word_points(self, term: Term) -> Iterator[Points]:
@@ -146,11 +166,22 @@ class TextQuery:
                     yield Points(Impact(Field.SUMMARY + stems[0]), "summary", share, share)
                 if Field.BODY in fields:
                     yield Points(Impact(Field.BODY + stems[0]), WORDS, 0, share)
-            elif len(stems) > 1 or fields - _LABELS.keys():
+            elif len(stems) > 1 or fields & _PROSE:
                 alike[Field.ANYWHERE, share * _USUAL_IMPACT].append(_all_anywhere(expansion))
         for (field, share), conditions in sorted(alike.items()):
             value = share if field in _LABELS else 0
-            yield Points(any_of(*conditions), _LABELS.get(field, WORDS), value, share)
+            guard = self._parsed.parent_visible if field is Field.PARENT_NAME else ()
+            condition = all_of(any_of(*conditions), *guard)
+            yield Points(condition, _LABELS.get(field, WORDS), value, share)
+
+    def _anywhere(self, term: Term) -> Condition:
+        in_parents = [
+            all_of(*(Field.PARENT_NAME + stem for stem in each.stems))
+            for each in term.expansions
+            if Field.PARENT_NAME in self._vocabulary.fields_with(each.stems)
+        ]
+        borrowed = [self._parsed.borrowed(*in_parents)] if in_parents else []
+        return any_of(*map(_all_anywhere, term.expansions), *borrowed)
 
     def _name_bonuses(self, term: Term) -> Iterator[Points]:
         best = term.expansions[0]
@@ -167,10 +198,6 @@ class TextQuery:
         names = itertools.islice(itertools.product(*choices), 1, _MAX_EXACT_SPELLINGS)
         tags = {whole_name_tag(" ".join(name)) for name in names} - {whole_name_tag(self.text)}
         return [Points(any_of(*sorted(tags)), EXACT_NAME, 1)]
-
-
-def _anywhere(term: Term) -> Condition:
-    return any_of(*map(_all_anywhere, term.expansions))
 
 
 def _all_anywhere(expansion: Expansion) -> Condition:

@@ -8,8 +8,17 @@ from typing import Any, NamedTuple
 
 from ddrerank.matching.matcher import ItemText
 from ddrerank.matching.matchers import MATCHERS
+from ddrerank.matching.matchers.names import ends_with_name
 from ddrerank.text.stop_words import STOP_WORDS
-from ddrerank.text.tags import EVERY_ITEM, FULL_IMPACT, Field, ItemTags, column_tag
+from ddrerank.text.tags import (
+    BORROWED,
+    EVERY_ITEM,
+    FULL_IMPACT,
+    Field,
+    ItemTags,
+    loose_column_tags,
+    value_tags,
+)
 from ddrerank.text.words import camel_case_words, is_unspaced, spellings, tokens, words
 from ddrerank.types import Json
 
@@ -63,44 +72,43 @@ class _Label(NamedTuple):
 
 
 class Tagger:
-    """`names` maps ids to names, so that a parent can be found by either.
+    """`parents` has the columns of the items that are parents, by id.
 
     `usual_length` is the mean of `body_length` over the catalog's items that have one.
     """
 
     def __init__(
-        self, names: Mapping[str, str], stem: Callable[[str], str], usual_length: float
+        self, parents: Mapping[str, Json], stem: Callable[[str], str], usual_length: float
     ) -> None:
-        self._names, self._stem, self._usual_length = names, stem, usual_length
+        self._parents, self._stem, self._usual_length = parents, stem, usual_length
         self.stems: dict[str, str] = {}  # Of every word that was tagged.
         self.name_stems: set[str] = set()  # Those that matchers added.
         self._token = lru_cache(4 * _CACHED_TEXTS)(self._read_token)
         self._name = lru_cache(_CACHED_TEXTS)(self._read_name)
         self._label = lru_cache(_CACHED_TEXTS)(self._read_label)
         self._passage = lru_cache(_CACHED_TEXTS)(self._read_passage)
-        self._column_tag = lru_cache(_CACHED_TEXTS, typed=True)(column_tag)
+        self._parent_name = lru_cache(_CACHED_TEXTS)(self._read_parent_name)
+        self._value_tags = lru_cache(_CACHED_TEXTS, typed=True)(value_tags)
 
     def tags(self, item: Mapping[str, Any]) -> ItemTags:
         parent_id = item.get("parent_id") or ""
-        parents = {parent_id, self._names.get(parent_id, parent_id)} - {""}
-        name, parent = self._name(item["name"]), self._label(" ".join(sorted(parents)))
+        name, parent = self._name(item["name"]), self._label(parent_id)
+        parent_name, parent_stems, parent_columns = self._parent_name(parent_id)
         labelled, columns = name.stems | parent.stems, column_names(item)
         passages = list(map(self._passage, [item.get("description") or "", *columns]))
         body = self._body(item, passages, labelled)
+        in_order = [passage.in_order for passage in passages]
         text = ItemText(
-            item["item_id"],
-            item["name"],
-            list(parents),
-            columns,
-            [passage.in_order for passage in passages],
-            labelled,
+            item["item_id"], item["name"], parent_id, parent_name, columns, in_order, labelled
         )
         others = [
             EVERY_ITEM,
             _prefixed(_ANYWHERE, [*labelled, *body]),
             _prefixed(_NAME, name.stems),
             _prefixed(_PARENT, parent.stems - name.stems),
+            _prefixed(Field.PARENT_NAME, parent_stems - labelled),
             _prefixed(_AS_TYPED, name.words),
+            parent_columns,
             *self._column_tags(item),
         ]
         for matcher in MATCHERS:
@@ -122,16 +130,32 @@ class Tagger:
         length = round(body_length(item) / self._usual_length, 2)
         return {s: _impact(count, length) for s, count in counts.items() if s not in labelled}
 
-    def _column_tags(self, item: Mapping[str, Any]) -> list[str]:
-        tags = [column_tag("item_id", item["item_id"])]
+    def _column_tags(self, item: Mapping[str, Any]) -> set[str]:
+        tags = set(value_tags("item_id", item["item_id"]))
         for column, cell in item.items():
             if column in _NOT_SHARED:
                 continue
             if isinstance(cell, _SCALARS):
-                tags.append(self._column_tag(column, cell))
-            elif isinstance(cell, list):
-                tags += {self._column_tag(column, v) for v in cell if isinstance(v, _SCALARS)}
+                tags.update(self._value_tags(column, cell))
+            elif cell:
+                tags.update(self._nested_tags(column, cell))
         return tags
+
+    def _nested_tags(self, column: str, cell: Any) -> Iterator[str]:
+        if isinstance(cell, _SCALARS):
+            yield from self._value_tags(column, cell)
+        elif isinstance(cell, list):
+            yield from (tag for part in cell for tag in self._nested_tags(column, part))
+        elif isinstance(cell, dict):  # What it holds can hide an item, but never show it.
+            yield from (loose_column_tags(column, leaf)[1] for leaf in _leaves(cell))
+
+    def _read_parent_name(self, parent_id: str) -> tuple[str, frozenset[str], str]:
+        """The parent's name, its stems and its columns' tags, unless the id says it all."""
+        parent = self._parents.get(parent_id)
+        if parent is None or ends_with_name(parent_id, parent["name"]):
+            return "", frozenset(), ""
+        stems = self._label(parent["name"]).stems
+        return parent["name"], stems, _prefixed(BORROWED, self._column_tags(parent))
 
     def _read_token(self, token: str) -> _Token:
         spelt = spellings(token)
@@ -178,7 +202,9 @@ def body_length(item: Mapping[str, Any]) -> int:
     return len(item.get("description") or "") + sum(map(len, column_names(item)))
 
 
-def stems_held(item: Json, stem: Callable[[str], str]) -> Iterator[set[str]]:
+def stems_held(
+    item: Json, stem: Callable[[str], str], parent_name: Callable[[], str]
+) -> Iterator[set[str]]:
     """More and more of an item's stems, so that a caller need not read past what it looks for."""
     held: set[str] = set()
 
@@ -191,6 +217,15 @@ def stems_held(item: Json, stem: Callable[[str], str]) -> Iterator[set[str]]:
     yield after(item.get("parent_id"), item["item_id"])
     held.update(_added_stems(item["name"]))
     yield after(item.get("description"), *column_names(item))
+    yield after(parent_name())
+
+
+def _leaves(cell: Any) -> Iterator[Any]:
+    if isinstance(cell, _SCALARS):
+        yield cell
+    elif cell:
+        for part in [*cell, *cell.values()] if isinstance(cell, dict) else cell:
+            yield from _leaves(part)
 
 
 def _added_stems(name: str) -> set[str]:

@@ -78,13 +78,13 @@ class Item2Vec(RatingModel, SkipGram):
             return self._embedded(data, run)
         folder, log = run.state / f"item2vec-{self.dimensions}", data.log
         # Each file is named after its last event. One from later than this log would leak.
-        earlier = [path for path in folder.glob("[!.]*.npz") if float(path.stem) <= log.time[-1]]
+        earlier = [path for path in folder.glob("[!.]*.npz") if float(path.stem) <= log.clock]
         path, start = max(earlier, key=lambda each: float(each.stem), default=None), None
         if path:
             saved = load_arrays(path)
             start = Embedding(saved["tokens"].tolist(), saved["vectors"], saved["contexts"])
             data = Dataset(data.catalog, log.take(self._touched(log, float(path.stem))))
-        learned, new_path = self._embedded(data, run, start), folder / f"{log.time[-1]}.npz"
+        learned, new_path = self._embedded(data, run, start), folder / f"{log.clock}.npz"
         save_arrays(new_path, **learned._asdict())
         if path and path != new_path:
             path.unlink(missing_ok=True)

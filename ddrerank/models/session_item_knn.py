@@ -36,7 +36,9 @@ class SessionItemKnn(Model):
         held = sessions.matrix(len(data.catalog))
         weight = np.diff(held.indptr) ** -0.5
         if self.half_life_days and len(sessions):
-            weight *= np.exp2((sessions.ended - sessions.ended.max()) / DAY / self.half_life_days)
+            weight *= np.exp2(
+                np.minimum(sessions.ended - data.log.clock, 0) / DAY / self.half_life_days
+            )
         scale = sparse.diags_array((held.T @ weight + self.shrinkage + 1e-12) ** -0.5)
         sides = sparse.csr_array(
             sparse.diags_array(np.sqrt(weight)) @ held @ scale, dtype="float32"

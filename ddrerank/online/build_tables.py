@@ -60,7 +60,9 @@ class BuildTables:
         if name not in self._loaded:
             with self._loading():
                 if name not in self._loaded:
-                    self._loaded[name] = read(Tables(self._builds, self._manifest.build).get(name))
+                    self._loaded[name] = read(
+                        Tables.of_build(self._builds, self._manifest.build).get(name)
+                    )
         loaded: Loaded = self._loaded[name]
         return loaded
 

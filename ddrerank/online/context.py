@@ -8,7 +8,8 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.features.users import Profile
 from ddrerank.online.served import Served
 from ddrerank.signals import signal_values
-from ddrerank.signals.base import Context, Values
+from ddrerank.signals.base import ByTag, Context, Values
+from ddrerank.text.tags import Field
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,22 @@ class UserContext:
         """With those signals too."""
         context = replace(self.context, query=query)
         added = signal_values((s for s in manifest.signals.values() if s.reads_query), context)
-        if not added:
+        return self._with(added, manifest)
+
+    def without_parent_names(self, manifest: Manifest) -> "UserContext":
+        """For a filtered search, whose scores must not depend on a hidden parent's name."""
+        plain = {
+            name: ByTag(
+                {t: x for t, x in each.values.items() if not t.startswith(Field.PARENT_NAME)}
+            )
+            for name, each in self.values.items()
+            if type(each) is ByTag and any(t.startswith(Field.PARENT_NAME) for t in each.values)
+        }
+        return self._with(plain, manifest)
+
+    def _with(self, changed: Mapping[str, Values], manifest: Manifest) -> "UserContext":
+        if not changed:
             return self
-        values = self.values | added
+        values = {**self.values, **changed}
         boosts = Boosts.of(values, self.weights, manifest.dimensions)
-        return UserContext(context, values, self.weights, boosts)
+        return replace(self, values=values, boosts=boosts)

@@ -1,24 +1,115 @@
-"""Erase a user from the journal and from every stored build."""
+"""Erase a user from the journal and from every stored build, and keep them erased.
 
+An erasure is in the user's live document, where searches and recording see it at once. A copy is
+in the state, so that a build can tell if either has been lost.
+"""
+
+import math
 import secrets
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import NotBuiltError
+from ddrerank.features.users import OPTED_OUT
 from ddrerank.online.served import ERASURES_DOCUMENT
 from ddrerank.signals import SIGNALS_TABLE
 from ddrerank.stores.base import Store
 from ddrerank.stores.tables import Tables
 from ddrerank.types import Json
 
+# By user key: `erased`, as in the live document; `latest`, the latest time that any of their rows
+# was known to have; and `opted_in`, if they have since.
+_COPY = "erased"
 
-def erase(store: Store, manifest: Manifest, user: str) -> None:
+
+@dataclass(frozen=True)
+class Erasure:
+    """What was known under an id, and is now gone."""
+
+    user: str
+    items: int  # In their profile in the served build.
+    recorded_events: int
+    # If nothing was known: ids that differ from this one only in case. They were not erased.
+    other_cases: list[str]
+
+    @property
+    def known(self) -> bool:
+        return bool(self.items or self.recorded_events)
+
+    def __str__(self) -> str:
+        if self.known:
+            events = f"{self.recorded_events:,} recorded events"
+            return f"Erased {self.user!r}: a profile of {self.items:,} items, and {events}."
+        others = ", ".join(map(repr, self.other_cases))
+        hint = f" These ids differ only in case, and were not erased: {others}." if others else ""
+        return f"Nothing was known under {self.user!r}. Exports no longer count for it.{hint}"
+
+
+def erase(store: Store, manifest: Manifest, user: str, *, opt_out: bool = False) -> Erasure:
+    key, uses = manifest.user_key(user), []
+    with suppress(NotBuiltError):  # A build that has lost its profiles must not stop an erasure.
+        uses = profile.uses if (profile := store.reader.user(manifest, key)[0]) else []
+    # Later than the last erasure even on a slow clock, since builds notice one by its time.
+    before = store.journal.erasures([key]).get(key, 0)
+    at = OPTED_OUT if opt_out or before == OPTED_OUT else max(time.time(), before + 1e-3)
     # The erasure is written first, so readers and builds honour it even if the rest is cut short.
-    store.journal.erase(user, manifest.user_key(user), time.time())
-    erase_from_builds(store, [manifest.user_key(user)])
+    recorded = store.journal.erase(user, key, at)
+    latest = max([manifest.built_at, *(use.last for use in uses)])
+
+    def copied(copy: Json) -> Json:
+        known = max(latest, copy.get(key, {}).get("latest", 0))
+        return copy | {key: {"erased": at, "latest": known}}
+
+    Tables(store.documents).change(_COPY, copied)
+    erase_from_builds(store, [key])
+    others = set() if uses or recorded else store.reader.other_cases(manifest, user) - {user}
+    return Erasure(user, len(uses), recorded, sorted(others))
+
+
+def opt_in(store: Store, manifest: Manifest, user: str) -> None:
+    """From now on the user's events count, from every source. Nothing erased comes back."""
+    key, now = manifest.user_key(user), time.time()
+    if (erased := store.journal.erasures([key]).get(key)) is None:
+        return
+    entry = {"erased": now if erased == OPTED_OUT else erased, "opted_in": now}
+
+    def copied(copy: Json) -> Json:
+        old = copy.get(key, {"latest": manifest.built_at})
+        return copy | {key: old if "opted_in" in old and erased != OPTED_OUT else old | entry}
+
+    Tables(store.documents).change(_COPY, copied)
+    if erased == OPTED_OUT:
+        store.journal.erase(user, key, now)
+
+
+def export_cutoffs(store: Store, erasures: Collection[str]) -> dict[str, float]:
+    """By user key, the time up to which an erased user's exported rows are dropped.
+
+    A row's time cannot show that it came after the erasure, since clocks and time zones are often
+    wrong. So none counts until the user opts in.
+    """
+    copy = Tables(store.documents).get(_COPY)
+    entries = ((key, copy.get(key, {})) for key in erasures)
+    return {key: max(e.get("opted_in", math.inf), e.get("latest", 0)) for key, e in entries}
+
+
+def lost_erasures(store: Store, has_live: bool = True) -> dict[str, float]:
+    """Those in the copy that the live documents lack."""
+    copy = Tables(store.documents).get(_COPY)
+    live = store.journal.erasures(copy) if has_live and copy else {}
+    return {key: e["erased"] for key, e in copy.items() if live.get(key, -1) < e["erased"]}
+
+
+def copy_erasures(store: Store) -> None:
+    """Add to the copy any that it lacks, such as those of an earlier release."""
+    tables, live = Tables(store.documents), store.journal.erasures()
+    if missing := live.keys() - tables.get(_COPY).keys():
+        added = {key: {"erased": live[key], "latest": 0} for key in missing}
+        tables.change(_COPY, lambda copy: added | copy)
 
 
 def erase_from_builds(store: Store, user_keys: Collection[str]) -> None:
@@ -28,7 +119,7 @@ def erase_from_builds(store: Store, user_keys: Collection[str]) -> None:
     store.builds.drop_users(user_keys)
     for manifest in filter(None, store.builds.stored().values()):
         with suppress(NotBuiltError):  # Pruned meanwhile.
-            tables = Tables(store.builds, manifest.build)
+            tables = Tables.of_build(store.builds, manifest.build)
             tables.change(SIGNALS_TABLE, partial(_without, manifest, user_keys))
     store.documents.put(ERASURES_DOCUMENT, {"version": secrets.token_hex(8)})
 

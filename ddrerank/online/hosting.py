@@ -68,7 +68,7 @@ class Hosting:
             return HostBody(deepcopy(dict(request.body)), f"ddrerank could not be read: {error}")
 
     def _personalized(self, served: Served, request: HostRequest) -> HostBody:
-        assigned = assign(served, request.user)
+        assigned = assign(served, request.user, self._settings.events.exclude_users)
         if assigned.user is None:
             user = impersonal(served, assigned.weights, request.at)
         else:
@@ -89,6 +89,8 @@ class Hosting:
         if build:
             rules, with_parents = served.tuning.rule_factors, request.parent_field is None
             functions.append(host.attached_function(boosts, rules, with_parents, strength, build))
+        if user.profile.has_opted_out:
+            assigned = assigned._replace(variant=None)
         self._shown.add(served, assigned, None, request.at)
         body = host.personalized_body(request.body, functions)
         return HostBody(body, why_not_personal(assigned, user), assigned.variant)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ddrerank.config import Settings
 from ddrerank.errors import InputError, StoreError
+from ddrerank.features.items import meeting
 from ddrerank.features.users import Profile
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.context import UserContext
@@ -58,15 +59,15 @@ class Ranking:
     def for_items(
         self, served: Served, liked: Sequence[str], disliked: Sequence[str], request: Request
     ) -> Result:
+        anyone = Assignment(None, None, _LIKENESS)
+        search = Search(served, request, anyone, self._reader, self._settings)
         records = self._reader.items(served.manifest, {*liked, *disliked})
-        items = {record.id: record.features for record in records}
+        items = {record.id: record.features for record in meeting(records, search.access)}
         for item in (item for item in (*liked, *disliked) if item not in items):
             raise InputError(f"Unknown item {item!r}. Give an item_id of the served build.")
         attention = [(items[item], 1 / len(liked)) for item in liked]
         attention += [(items[item], -1 / max(len(liked), len(disliked))) for item in disliked]
         profile = Profile(features=user_features(attention, served.manifest.signals.values()))
-        anyone = Assignment(None, None, _LIKENESS)
-        search = Search(served, request, anyone, self._reader, self._settings)
         result = search.run(UserContext.of(served, profile, 0, _LIKENESS))
         return replace(result, reason="similar items are the same for everyone")
 

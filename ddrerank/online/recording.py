@@ -1,18 +1,22 @@
 """Record events."""
 
+import math
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from ddrerank.actions import action_weight
 from ddrerank.blend.manifest import Manifest, keyed_hash
 from ddrerank.errors import InputError
+from ddrerank.features.users import OPTED_OUT
 from ddrerank.limits import MAX_EVENTS_PER_CALL, MAX_QUERY_CHARACTERS, checked_id, checked_text
-from ddrerank.names import plain_name
+from ddrerank.names import ANY_NULLS, plain_name
 from ddrerank.online.clock import seconds
-from ddrerank.stores.base import Recorded, Store
+from ddrerank.stores.base import Journal, Recorded, Store
+
+_NO_ID = (None, *ANY_NULLS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +31,9 @@ class Event:
     event_id: str | None = None
 
 
-def record(store: Store, manifest: Manifest, events: Sequence[Event]) -> set[str]:
+def record(
+    store: Store, manifest: Manifest, events: Sequence[Event], excluded: Container[str]
+) -> set[str]:
     """Keep all of the events or, if one is invalid, none. Returns their users."""
     if len(events) > MAX_EVENTS_PER_CALL:
         raise InputError(
@@ -35,12 +41,21 @@ def record(store: Store, manifest: Manifest, events: Sequence[Event]) -> set[str
         )
     recorded = [_recorded(event, manifest) for event in events]
 
-    def key_if_use(event: Recorded) -> str | None:
-        is_use = action_weight(event.action, manifest.action_weights) > 0
-        return manifest.user_key(event.user) if is_use else None
-
-    store.journal.append(recorded, key_if_use)
+    keep(store.journal, manifest, [event for event in recorded if event.user not in excluded])
     return {event.user for event in recorded}
+
+
+def keep(journal: Journal, manifest: Manifest, events: Sequence[Recorded]) -> None:
+    """Without those from before their user's erasure, which is all of them after an opt-out."""
+
+    def key_if_use(event: Recorded) -> str | None:
+        is_use = not event.shown and action_weight(event.action, manifest.action_weights) > 0
+        return keys[event.user] if is_use else None
+
+    keys = {user: manifest.user_key(user) for user in {event.user for event in events}}
+    erasures = journal.erasures(keys.values()) if keys else {}
+    erasures |= dict.fromkeys(manifest.excluded, OPTED_OUT)
+    journal.append([e for e in events if e.at > erasures.get(keys[e.user], -math.inf)], key_if_use)
 
 
 def random_key() -> str:
@@ -53,15 +68,8 @@ def _recorded(event: Event, manifest: Manifest) -> Recorded:
     query = (
         None if event.query is None else checked_text("query", event.query, MAX_QUERY_CHARACTERS)
     )
-    return Recorded(
-        key=keyed_hash(manifest.secret, f"{len(user)}:{user}:{event_id}")
-        if event_id
-        else random_key(),
-        user=user,
-        item=checked_id("item", event.item),
-        action=plain_name(checked_id("action", event.action)),
-        at=now if at is None else at,
-        arrived=now,
-        query=query,
-        event_id=event_id,
-    )
+    item, action = checked_id("item", event.item), plain_name(checked_id("action", event.action))
+    # A click may share its id with the impression that it followed, and is another event.
+    identity = repr((user, event_id, item, action))
+    key = keyed_hash(manifest.secret, identity) if event_id not in _NO_ID else random_key()
+    return Recorded(key, user, item, action, now if at is None else at, now, query, event_id)

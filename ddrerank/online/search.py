@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 from ddrerank.blend.explanation import explain
 from ddrerank.config import MAX_WINDOW, Settings
+from ddrerank.features.items import meeting
 from ddrerank.matching.matchers.names import OUTRIGHT_POINTS, whole_name_tag
 from ddrerank.matching.query import TextQuery
+from ddrerank.names import plain_name
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.context import UserContext
 from ddrerank.online.results import Hit, Result
@@ -16,7 +18,7 @@ from ddrerank.query.plan import NO_HITS, Page, Plan, ProfileVersion
 from ddrerank.signals import found_items
 from ddrerank.stores.base import Reader
 from ddrerank.text.conditions import Not, one_of_items
-from ddrerank.text.filters import Filters, filter_conditions
+from ddrerank.text.filters import Filters, access_filters, filter_conditions
 
 # The engine's first phase is less sure of the best candidates without a query to narrow them, or
 # with a sentence vector that it cannot read.
@@ -35,6 +37,7 @@ class Request:
     explain: bool = False
     at: float | None = None
     match_all: bool = False
+    by_admin: bool = False  # An admin sees every item, so needs no filter on the access columns.
 
 
 class Search:
@@ -51,6 +54,12 @@ class Search:
         self._served, self._request, self._assigned = served, request, assigned
         self._reader, self._settings = reader, settings
         self._allowed = filter_conditions(request.filters, served.manifest.columns)
+        access_columns = {
+            *served.manifest.access_columns,
+            *map(plain_name, settings.access_columns or ()),
+        }
+        on_access = None if request.by_admin else access_filters(request.filters, access_columns)
+        self.access = filter_conditions(on_access, served.manifest.columns)
         if request.exclude:
             self._allowed.append(Not(one_of_items(request.exclude)))
         self._query, self._notice = None, None
@@ -58,7 +67,12 @@ class Search:
             parser, synonyms = served.tables.parser(), served.tuning.phrases
             meanings, self._notice = served.tables.meanings(settings.semantic)
             self._query = TextQuery(
-                request.query, parser, synonyms, meanings, match_all=request.match_all
+                request.query,
+                parser,
+                synonyms,
+                meanings,
+                match_all=request.match_all,
+                access=self.access,
             )
 
     def run(self, user: UserContext, version: ProfileVersion | None = None) -> Result:
@@ -66,6 +80,8 @@ class Search:
         query = self._query
         if query:
             user = user.asking(query.text, self._served.manifest)
+        if self.access:
+            user = user.without_parent_names(self._served.manifest)
         plan, page = self._retrieved(user, version)
         reason = why_not_personal(self._assigned, user)
         return Result(
@@ -74,8 +90,8 @@ class Search:
             total_is_exact=page.total_is_exact,
             personalized=not reason,
             reason=reason,
-            matching=query.matching(page.hits[0][0]).value if query and page.hits else None,
-            variant=self._assigned.variant,
+            matching=self._matching(page),
+            variant=None if user.profile.has_opted_out else self._assigned.variant,
             notice=self._notice,
         )
 
@@ -125,6 +141,17 @@ class Search:
     def _found(self, plan: Plan) -> Page:
         return self._reader.search(self._served.manifest, plan)
 
+    def _matching(self, page: Page) -> str | None:
+        if not (self._query and page.hits):
+            return None
+        item = page.hits[0][0]
+
+        def parent_name() -> str:
+            parents = self._reader.items(self._served.manifest, [item.get("parent_id") or " "])
+            return "".join(each.columns["name"] for each in meeting(parents, self.access))
+
+        return self._query.matching(item, parent_name).value
+
     def _window(self, plan: Plan) -> int:
         # The first phase cannot read vectors, so the more they weigh, the less sure it is.
         width = (1 + plan.boosts.vector_weight) ** 2
@@ -146,5 +173,7 @@ class Search:
 
 def why_not_personal(assigned: Assignment, user: UserContext) -> str | None:
     if assigned.user is None:
-        return "the experiment turns it off" if assigned.asker else "no user was given"
+        return assigned.reason or "no user was given"
+    if user.profile.has_opted_out:
+        return "the user has opted out"
     return None if user.profile.uses else "the user has no history"

@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TypeVar
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Tuning
 from ddrerank.errors import NotBuiltError, StoreError
+from ddrerank.lazy import cached_property
 from ddrerank.online.build_tables import BuildTables
 from ddrerank.stores.base import Store
 from ddrerank.stores.deadline import deadline, seconds_left

@@ -5,15 +5,20 @@ import logging
 import threading
 import time
 from collections import deque
+from typing import Literal
 
+from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import StoreError
 from ddrerank.online.assignment import Assignment
-from ddrerank.online.recording import random_key
+from ddrerank.online.recording import keep, random_key
 from ddrerank.online.served import Served
 from ddrerank.stores.base import Journal, Recorded
+from ddrerank.stores.forks import per_process
 
 _FLUSH_SECONDS = 1.0
 _MOST_WAITING = 50_000
+
+ListKind = Literal["search", "recommend"]
 
 _log = logging.getLogger(__name__)
 
@@ -25,7 +30,9 @@ class ShownLists:
         self._journal = journal
         self._waiting: deque[Recorded] = deque(maxlen=_MOST_WAITING)
         self._timer: threading.Timer | None = None
-        self._flushing = threading.Lock()
+        self._manifest: Manifest | None = None
+        # A forked child inherits the flush at exit, but must not inherit a lock that is held.
+        self._flushing = per_process(threading.Lock)
 
     def add(
         self,
@@ -34,13 +41,17 @@ class ShownLists:
         items: list[str] | None,
         at: float | None,
         offset: int = 0,
+        kind: ListKind = "search",
     ) -> None:
         """`items` is None where a host runs the search."""
         experiment, now = served.revision.experiment, time.time()
         if not (experiment and assigned.variant and assigned.asker):
             return
+        self._manifest = served.manifest
         shown = {
             "experiment": experiment.name,
+            "started": experiment.started,
+            "kind": kind,
             "variant": assigned.variant,
             "items": items,
             "offset": offset,
@@ -56,11 +67,11 @@ class ShownLists:
             timer.start()
 
     def flush(self) -> None:
-        with self._flushing:
+        with self._flushing():
             batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
             try:
-                if batch:
-                    self._journal.append(batch, lambda _: None)
+                if batch and self._manifest:
+                    keep(self._journal, self._manifest, batch)
             except StoreError as error:
                 _log.warning("%d shown lists could not be logged. %s", len(batch), error)
 

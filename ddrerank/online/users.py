@@ -38,6 +38,7 @@ class UserState:
         self, served: Served, at: float | None, weights: Mapping[str, float]
     ) -> UserContext:
         now = time.time() // _CLOCK_STEP * _CLOCK_STEP if at is None else at
+        weights = served.weights if self.built.has_opted_out else weights  # In no experiment.
         asked, latest = (now, at, weights, served.tables), self._latest
         if latest is None or latest[0] != asked:
             latest = self._latest = asked, UserContext.of(served, self._profile(at), now, weights)
@@ -96,9 +97,12 @@ class Users:
         self, manifest: Manifest, user_key: str, built: Profile | None, live: Live
     ) -> UserState:
         # A build that began before an erasure may hold the profile for a moment longer.
-        if built is None or (live.erased or 0) > (built.erased or 0):
-            built = Profile()
-        absorbed, expired = set(built.absorbed), manifest.built_at - manifest.retention_days * DAY
+        if built is None or (live.erased and live.erased != built.erased):
+            built = Profile(erased=live.erased)
+        absorbed, expired = (
+            set(built.absorbed),
+            manifest.trusted_time - manifest.retention_days * DAY,
+        )
         events = [
             (event, weight)
             for event in live.events

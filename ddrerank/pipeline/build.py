@@ -1,29 +1,31 @@
 """The nightly job: read, learn, write under new names, and only then publish."""
 
 import logging
-import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from ddrerank.admin.jobs import Job, note_job
-from ddrerank.blend.manifest import Manifest
-from ddrerank.config import Settings
-from ddrerank.errors import ConflictError, DdrerankError
+from ddrerank.admin.jobs import JobLog
+from ddrerank.blend.manifest import Manifest, keyed_hash
+from ddrerank.config import Settings, connection_settings
+from ddrerank.data.catalog import Catalog
+from ddrerank.errors import DdrerankError, SettingsError
+from ddrerank.pipeline.access import access_columns, check_access_columns
+from ddrerank.pipeline.build_edits import apply_held
 from ddrerank.pipeline.checks import check_quality, check_size
+from ddrerank.pipeline.held_changes import Held, after_build, change_held, read_held
 from ddrerank.pipeline.inputs import Given, read_sources, with_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
 from ddrerank.pipeline.learning import Learner, check_settings
 from ddrerank.pipeline.publishing import clear_abandoned, discarded_on_failure, publish
+from ddrerank.pipeline.repair import prepare
 from ddrerank.pipeline.summary import Summary, summarise
-from ddrerank.stores import open_store
+from ddrerank.stores import open_store, store_of
 from ddrerank.stores.base import Store, stored_revision
 from ddrerank.stores.tables import Tables
 from ddrerank.types import Json
-
-_SECRET_DOCUMENT = "secret"
 
 _log = logging.getLogger(__name__)
 
@@ -42,9 +44,13 @@ def build(
     What is not given comes from the settings. `force` publishes a build that looks broken. If this
     raises, the served build is as it was.
     """
-    opened, loaded = open_store(store, name=name, **settings)
+    try:
+        opened, loaded = open_store(store, name=name, **settings)
+    except SettingsError as error:
+        _note_failure(error, store, name, settings)
+        raise
     with closing(opened):
-        return build_into(opened, *with_sources(loaded, items, events), force=force)
+        return build_into(opened, loaded, items, events, force=force)
 
 
 def build_into(
@@ -56,38 +62,40 @@ def build_into(
     force: bool = False,
     is_demo: bool = False,
 ) -> Summary:
-    check_settings(settings)
-    job, served = Job(started=time.time()), store.served()
-    if served:  # Until there is a build, a failure leaves no trace in the store.
-        note_job(store, job)
-    try:
-        inputs, secret = _read(store, settings, served, items, events)
-        yardstick = None if force or not served or served.is_demo else served
-        facts = {"previous": served.build if served else None, "secret": secret, "is_demo": is_demo}
-        manifest = _build(store, settings, inputs, yardstick, facts)
-    except BaseException as error:
+    with JobLog(store, settings).running() as job:
+        settings, items, events = with_sources(settings, items, events)
+        check_settings(settings)
+        served = store.served()
+        earlier = {} if "state" in store.builds.lost_parts() else read_held(store.documents)
+        exported, log = read_sources(items, events, settings, store)
+        access = access_columns(settings, served, store)
+        check_access_columns(exported, access, settings.items)
+        secret = prepare(store)
         if served:
-            message = str(error) if isinstance(error, DdrerankError) else repr(error)
-            note_job(store, replace(job, state="failed", ended=time.time(), message=message))
-        raise
-    ended, quality = time.time(), manifest.quality.model_dump() if manifest.quality else None
-    note_job(store, Job(job.started, "published", ended, "", manifest.build, quality))
-    return summarise(manifest, inputs, ended - job.started)
-
-
-def _read(
-    store: Store, settings: Settings, served: Manifest | None, items: Given, events: Given
-) -> tuple[Inputs, str]:
-    catalog, exported = read_sources(items, events, settings, store)
-    store.builds.prepare()
-    if served:
-        clear_abandoned(store, served, settings.keep_builds)
-    secret = _secret(store, served)
-    return with_journal(catalog, exported, store.journal, secret, settings), secret
+            clear_abandoned(store, served, settings.keep_builds)
+        held = after_build(read_held(store.documents), earlier, exported.record)
+        changed = {item: each.applied_to(exported.record(item)) for item, each in held.items()}
+        inputs = with_journal(exported.changed(changed), log, store, served, secret, settings)
+        facts = {
+            "previous": served.build if served else None,
+            "secret": secret,
+            "is_demo": is_demo,
+            "access_columns": access,
+            "excluded": [keyed_hash(secret, user) for user in settings.events.exclude_users],
+        }
+        yardstick = None if force or not served or served.is_demo else served
+        manifest = _build(store, settings, inputs, yardstick, facts, (earlier, exported))
+        job.succeed(manifest)
+        return summarise(manifest, inputs, len(held), time.time() - job.started)
 
 
 def _build(
-    store: Store, settings: Settings, inputs: Inputs, yardstick: Manifest | None, facts: Json
+    store: Store,
+    settings: Settings,
+    inputs: Inputs,
+    yardstick: Manifest | None,
+    facts: Json,
+    export: tuple[Held, Catalog],
 ) -> Manifest:
     """`yardstick` is the build that this one must not fall far short of."""
     if yardstick:
@@ -95,24 +103,34 @@ def _build(
     _log.info("Indexing %s items", f"{len(inputs.data.catalog):,}")
     tuning = stored_revision(store.documents).tuning
     learner, vectors = Learner(inputs.data.catalog, settings, tuning), store.builds.vector_dialect()
-    draft = learner.draft(inputs.data, vectors=vectors, exported=inputs.on_known_items, **facts)
+    facts = facts | {"exported": inputs.on_known_items, "trusted_time": inputs.trusted_time}
+    draft = learner.draft(inputs.data, vectors=vectors, **facts)
     with discarded_on_failure(store, draft.manifest), ThreadPoolExecutor(1) as background:
         _log.info("Writing build %s", draft.manifest.build)
         store.builds.begin(draft.manifest, draft.items())
-        Tables(store.builds, draft.manifest.build).put(draft.tables())
+        Tables.of_build(store.builds, draft.manifest.build).put(draft.tables())
         settled = background.submit(store.builds.settle, draft.manifest)
         draft = learner.fitted(draft)
         if yardstick:
             check_quality(yardstick, draft, learner, store.reader, settings.events.exclude_users)
-        store.builds.finish(draft.manifest, draft.users(inputs.absorbed, inputs.erasures))
         settled.result()
+        store.builds.finish(draft.manifest, draft.users(inputs.absorbed, inputs.erasures))
+        earlier, exported = export
+        # From here on, `change_items` edits this build too. It missed the changes made until now.
+        later = {
+            item for item, each in read_held(store.documents).items() if each != earlier.get(item)
+        }
+        apply_held(store, draft.manifest.build, later)
         publish(store, draft.manifest, inputs.erasures, settings.keep_builds)
+    if earlier or read_held(store.documents):
+        change_held(store.documents, lambda held: after_build(held, earlier, exported.record))
     return draft.manifest
 
 
-def _secret(store: Store, served: Manifest | None) -> str:
-    """The key of the store's hashes. The first build makes it, and every later one reuses it."""
-    with suppress(ConflictError):
-        made = served.secret if served else secrets.token_hex(16)
-        store.documents.swap(_SECRET_DOCUMENT, {"key": made}, None)
-    return str((store.documents.get(_SECRET_DOCUMENT)[0] or {})["key"])
+def _note_failure(error: SettingsError, store: Any, name: str | None, overrides: Json) -> None:
+    """So that `status` shows it, if enough of the settings can be read to find the store."""
+    with suppress(DdrerankError):
+        given = str(store) if isinstance(store, str | Path) else None
+        settings = connection_settings(store=given, name=name, **overrides)
+        with closing(store_of(store, settings)) as opened, JobLog(opened, settings).running():
+            raise error

@@ -60,7 +60,7 @@ def _comparable(served: Manifest, draft: Draft, reader: Reader) -> list[Example]
     times = draft.data.log.time
     if not len(times):
         return []
-    start = times[0] + _SKIPPED_SHARE_OF_LOG * (min(times[-1], served.clock) - times[0])
+    start = times[0] + _SKIPPED_SHARE_OF_LOG * (min(draft.data.log.clock, served.clock) - times[0])
     rows = draft.data.catalog.rows([example.items[example.target] for example in examples])
     kept = [
         example

@@ -122,6 +122,8 @@ def _served(store: Store, settings: Settings) -> str:
     services = Services(store, settings)
     served = services.watcher.current()
     services.users.current(manifest, "doctor")
-    services.ranking.for_user(served, Assignment(None, None, served.weights), Request(size=1))
+    services.ranking.for_user(
+        served, Assignment(None, None, served.weights), Request(size=1, by_admin=True)
+    )
     served.tables.parser()
     return f"Build {manifest.build} answers searches, and profiles can be read."

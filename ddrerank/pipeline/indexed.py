@@ -10,7 +10,7 @@ import orjson
 
 from ddrerank.data.catalog import Catalog
 from ddrerank.features.items import TYPICAL_RARITY, ItemFeatures, ItemRecord
-from ddrerank.matching.meaning import CLUSTERS_TABLE, cluster_tag
+from ddrerank.matching.meaning import CLUSTERS_TABLE, with_cluster
 from ddrerank.matching.tagger import SEARCHED_ONLY, Tagger, body_length, name_length
 from ddrerank.pipeline.sentence_vectors import SentenceVectors
 from ddrerank.text.index import TagIndex
@@ -26,7 +26,7 @@ _WORDS_PER_LABEL = 8
 class WholeCatalog(NamedTuple):
     """What a few items are indexed against, when they join a build."""
 
-    names: Mapping[str, str]  # Those of their parents, by id.
+    parents: Mapping[str, Json]  # The columns of their parents, by id.
     vocabulary: Vocabulary
     usual_length: float
 
@@ -41,24 +41,23 @@ class IndexedCatalog:
     ) -> None:
         self.catalog, self.sentences, self._is_whole = catalog, sentences, whole is None
         self._names, self._parent_ids = catalog.text("name"), catalog.text("parent_id")
-        name_of = dict(whole.names if whole else {}) | dict(
-            zip(catalog.ids, self._names, strict=True)
-        )
+        parents = {**(whole.parents if whole else {}), **catalog.parent_records()}
         self.usual_length = whole.usual_length if whole else _usual_length(catalog)
         stem = whole.vocabulary.stem if whole else stemmer(language)
-        tagger = Tagger(name_of, stem, self.usual_length)
+        tagger = Tagger(parents, stem, self.usual_length)
         self.tags = list(map(tagger.tags, catalog.records()))
         if sentences:
-            clustered = zip(self.tags, sentences.clusters.tolist(), strict=True)
-            self.tags = [t._replace(text=f"{t.text} {cluster_tag(n)}") for t, n in clustered]
+            self.tags = list(map(with_cluster, self.tags, sentences.clusters.tolist()))
         self.index = TagIndex.of(self.tags)
         self.vocabulary = Vocabulary.of(self.index, tagger.stems, tagger.name_stems, language)
         with_children = set(self._parent_ids)
         pairs = zip(catalog.ids, self._parent_ids, strict=True)
         self.parents = [item if item in with_children else parent for item, parent in pairs]
         self._name_words = self._rare_words(Field.NAME, {name: name for name in self._names})
-        parent_names = {parent: f"{name_of.get(parent, '')} {parent}" for parent in with_children}
-        self._parent_words = self._rare_words(Field.PARENT, parent_names)
+        in_ids = self._rare_words(Field.PARENT, {parent: parent for parent in with_children})
+        names = {parent: columns["name"] for parent, columns in parents.items()}
+        in_names = self._rare_words(Field.PARENT_NAME, names)
+        self._parent_words = {key: in_ids[key] | in_names.get(key, {}) for key in in_ids}
 
     def rare_words(self, row: int) -> dict[str, float]:
         return self._name_words[self._names[row]] | self._parent_words[self._parent_ids[row]]
@@ -86,9 +85,9 @@ class IndexedCatalog:
     def _rare_words(self, field: Field, texts: Mapping[str, str]) -> dict[str, dict[str, float]]:
         @cache
         def rarity(tag: str) -> float:
-            if not self._is_whole:
-                return TYPICAL_RARITY
             holders = int(self.index.counts([tag])[0])
+            if not self._is_whole:
+                return TYPICAL_RARITY if holders else 0
             # A word that one item holds leads to no other.
             return round(math.log(self.index.size / holders), 2) if holders > 1 else 0
 

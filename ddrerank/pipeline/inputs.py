@@ -58,6 +58,16 @@ def read_items(given: Given, source: ItemSource, store: Store, seen: Iterable[st
     return read_catalog([*tables, missing_items(seen, tables)] if any(tables) else tables, source)
 
 
+def read_changed_items(given: Given, source: ItemSource, store: Store) -> dict[str, Json]:
+    """By id, with only the cells that each row has."""
+    source, frame = _pointed(source, given)
+    tables = item_tables(source, frame, partial(_documents, store), ["item_id"])
+    rows = read_catalog(tables, source, partial=True).records()
+    return {
+        row["item_id"]: {c: cell for c, cell in row.items() if cell is not None} for row in rows
+    }
+
+
 def read_exported(
     given: Given, source: EventSource, store: Store, required: Sequence[str] = EVENT_COLUMNS
 ) -> pd.DataFrame:

@@ -1,29 +1,24 @@
-"""Add, change and remove items in the served build, without waiting for the next."""
+"""Add, change and remove items between builds."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from ddrerank.blend.manifest import Manifest
-from ddrerank.data.catalog import Catalog
-from ddrerank.errors import InputError, SettingsError
-from ddrerank.features.items import ItemFeatures, ItemRecord
+from ddrerank.config import ItemSource
+from ddrerank.data.cells import refuse_joined_values
+from ddrerank.errors import InputError, NotBuiltError
 from ddrerank.limits import MAX_FILTER_VALUES, checked_ids
-from ddrerank.matching.meaning import CLUSTERS_TABLE, MeaningIndex
-from ddrerank.pipeline.indexed import IndexedCatalog, WholeCatalog
-from ddrerank.pipeline.inputs import Given, read_items, with_sources
-from ddrerank.pipeline.sentence_vectors import SentenceVectors, added_sentence_vectors
+from ddrerank.names import plain_name
+from ddrerank.pipeline.build_edits import apply_held
+from ddrerank.pipeline.held_changes import Held, HeldChange, change_held, read_held
+from ddrerank.pipeline.inputs import Given, read_changed_items, with_sources
 from ddrerank.stores import open_store
-from ddrerank.stores.base import Store, overtaken
-from ddrerank.stores.tables import Tables
-from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
-from ddrerank.vectors import encoded
-
-_log = logging.getLogger(__name__)
+from ddrerank.stores.base import Store
+from ddrerank.stores.history import published
+from ddrerank.types import Json
 
 
 @dataclass(frozen=True)
@@ -40,64 +35,125 @@ def change_items(
     name: str | None = None,
     **settings: Any,
 ) -> ItemChanges:
-    """Put `items`, each whole, into the served build, and take out the ids in `remove`.
+    """Put `items` into the served build, and take out the ids in `remove`.
 
-    A changed item keeps what was learned about it. A new one is found by its text and ranked by
-    its parent, name and words at once; the next build gives it vectors.
+    A column that a row lacks stays as it is, and so does what was learned about the item. The
+    change is held through builds and rollbacks, until an export changes the same thing.
     """
     opened, loaded = open_store(store, name=name, **settings)
     with closing(opened):
-        manifest, reader = opened.manifest(), opened.reader
-        removed = checked_ids("remove", remove, MAX_FILTER_VALUES)
-        gone = [item.id for item in reader.items(manifest, removed)]
-        put: list[ItemRecord] = []
-        columns, changed = manifest.columns, 0
-        if items is not None:
-            loaded, items, _ = with_sources(loaded, items, None)
-            catalog = read_items(items, loaded.items, opened)
-            for item in set(catalog.ids) & set(removed):
+        manifest, given = opened.manifest(), dict[str, Json | None]()
+        has_items = items is not None
+        loaded, items, _ = with_sources(loaded, items, None)
+        source = _as_in_build(loaded.items, manifest)
+        if has_items:
+            given |= read_changed_items(items, source, opened)
+        for item in checked_ids("remove", remove, MAX_FILTER_VALUES):
+            if given.setdefault(item, None):
                 raise InputError(f"The item {item!r} is both given and removed. Choose one.")
-            put, changed = _records(catalog, manifest, opened)
-            columns = list(dict.fromkeys(columns + catalog.filterable))
-        count = manifest.items + len(put) - changed - len(gone)
-        if not count:
+        served = _columns(opened, manifest, given)
+        _check(given, served, source, manifest)
+        put = {item for item, row in given.items() if row}
+        done = ItemChanges(
+            *map(len, (put - served.keys(), put & served.keys(), served.keys() - put))
+        )
+        if manifest.items + done.added == done.removed:
             raise InputError("That would remove every item. Keep one at least.")
-        facts = {"revision": manifest.revision + 1, "columns": columns, "items": count}
-        opened.builds.change_items(manifest.model_copy(update=facts), put, gone)
-        if opened.manifest().build != manifest.build:
-            raise overtaken()
-        return ItemChanges(len(put) - changed, changed, len(gone))
+        _hold(opened, given, served, _newest_columns(opened, manifest, given))
+        _apply_everywhere(opened, given)
+        return done
 
 
-def _records(catalog: Catalog, manifest: Manifest, store: Store) -> tuple[list[ItemRecord], int]:
-    """The records, and how many of them replace one. Their words join the build's vocabulary."""
-    wanted = {*catalog.ids, *catalog.text("parent_id")} - {""}
-    stored = {item.id: item for item in store.reader.items(manifest, wanted)}
-    tables = Tables(store.builds, manifest.build)
-    names = {item.id: item.columns["name"] for item in stored.values()}
-    whole = WholeCatalog(
-        names, Vocabulary.read(tables.get(VOCABULARY_TABLE)), manifest.usual_length
+def held_changes(store: Any = None, name: str | None = None, **settings: Any) -> list[HeldChange]:
+    """The changes that no export has caught up with, oldest first."""
+    with closing(open_store(store, name=name, **settings)[0]) as opened:
+        opened.manifest()
+        return sorted(read_held(opened.documents).values(), key=lambda each: (each.at, each.id))
+
+
+def drop_changes(
+    ids: str | Sequence[str], store: Any = None, name: str | None = None, **settings: Any
+) -> None:
+    """Stop holding these items' changes, so that the next build takes them from its export."""
+    dropped = set(checked_ids("ids", ids, MAX_FILTER_VALUES))
+
+    def without(held: Held) -> Held:
+        for item in dropped - held.keys():
+            raise InputError(f"No change of {item!r} is held. `ddrerank items` lists them.")
+        return {item: each for item, each in held.items() if item not in dropped}
+
+    with closing(open_store(store, name=name, **settings)[0]) as opened:
+        opened.manifest()
+        change_held(opened.documents, without)
+
+
+def _as_in_build(source: ItemSource, manifest: Manifest) -> ItemSource:
+    return source.model_copy(
+        update={
+            "list_columns": manifest.list_columns | source.list_columns,
+            "text_columns": manifest.text_columns + source.text_columns,
+        }
     )
-    sentences = _sentences(catalog, tables) if manifest.semantic else None
-    indexed = IndexedCatalog(catalog, manifest.language, sentences, whole)
-    tables.change(
-        VOCABULARY_TABLE, lambda old: Vocabulary.read(old).joined_by(indexed.vocabulary).stored()
+
+
+def _columns(store: Store, manifest: Manifest, ids: Iterable[str]) -> dict[str, Json]:
+    return {item.id: item.columns for item in store.reader.items(manifest, list(ids))}
+
+
+def _newest_columns(store: Store, served: Manifest, ids: Iterable[str]) -> dict[str, Json] | None:
+    """After a rollback to older columns, the export is still that of the build that was left."""
+    stored = store.builds.stored()
+    for later in (each for each in published(store.documents)[:2] if each.previous == served.build):
+        with suppress(NotBuiltError):
+            if manifest := stored.get(later.build):
+                return _columns(store, manifest, ids)
+    return None
+
+
+def _check(
+    given: Mapping[str, Json | None],
+    served: Mapping[str, Json],
+    source: ItemSource,
+    manifest: Manifest,
+) -> None:
+    plain = set(map(plain_name, source.text_columns))
+    for item, row in ((item, row) for item, row in given.items() if row):
+        if item not in served:
+            for column in (c for c in ("name", *manifest.access_columns) if c not in row):
+                raise InputError(f"The item {item!r} is new, so it needs the column {column!r}.")
+        for column in row.keys() - plain:
+            held_a_list = isinstance(served.get(item, {}).get(column), list)
+            if column in manifest.access_columns or (held_a_list and column in manifest.columns):
+                refuse_joined_values(item, column, row[column])
+
+
+def _hold(
+    store: Store,
+    given: Mapping[str, Json | None],
+    served: Mapping[str, Json],
+    newest: Mapping[str, Json] | None,
+) -> None:
+    def change(item: str, row: Json | None, old: HeldChange | None) -> HeldChange:
+        # The builds have any earlier change applied, so they show the export only without one.
+        stale = old.stale if old else [e.get(item) for e in (served, newest) if e is not None]
+        if row is None:
+            return HeldChange(item, time.time(), None, [], stale)
+        columns = {*(old.columns if old else ()), *row} - {"item_id"}
+        whole = served.get(item, {}) | ((old and old.item) or {}) | row
+        return HeldChange(item, time.time(), whole, sorted(columns), stale)
+
+    change_held(
+        store.documents,
+        lambda held: held | {i: change(i, row, held.get(i)) for i, row in given.items()},
     )
-    no_vector = encoded(np.zeros(manifest.dimensions, np.int8))
-
-    def learned() -> Iterator[tuple[dict[str, float], ItemFeatures]]:
-        for row, item in enumerate(catalog.ids):
-            new = ItemFeatures(indexed.parents[row], indexed.rare_words(row), {}, no_vector)
-            if old := stored.get(item):
-                new = new._replace(neighbours=old.features.neighbours, vector=old.features.vector)
-            yield old.numbers if old else {}, new
-
-    return list(indexed.records(learned())), len(stored.keys() & catalog.ids)
 
 
-def _sentences(catalog: Catalog, tables: Tables) -> SentenceVectors | None:
-    try:
-        return added_sentence_vectors(catalog, MeaningIndex.read(tables.get(CLUSTERS_TABLE)))
-    except SettingsError as error:  # A restriction of access must not wait for an encoder.
-        _log.warning("These items are found by words only, until the next build. %s", error)
-        return None
+def _apply_everywhere(store: Store, ids: Iterable[str]) -> None:
+    """A build that finishes later reads the held changes itself, so none is served without them."""
+    served = store.manifest().build
+    for build in sorted(store.builds.stored(), key=lambda each: each != served):
+        try:
+            apply_held(store, build, set(ids))
+        except NotBuiltError:  # Pruned meanwhile, or damaged. A rollback applies the changes again.
+            if build == store.manifest().build:
+                raise

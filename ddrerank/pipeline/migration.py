@@ -8,21 +8,22 @@ until the next one prunes them, so that backends of the old release go on answer
 import logging
 from base64 import b64decode
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import orjson
-import pandas as pd
 
 from ddrerank.blend.examples import Example
 from ddrerank.blend.manifest import FORMAT, Manifest, build_id
 from ddrerank.blend.tuning import Tuning
-from ddrerank.data.catalog import Catalog
+from ddrerank.data.catalog import TEXT_COLUMNS, Catalog
+from ddrerank.data.lists import UnreadableListError, listed
 from ddrerank.errors import ConflictError
 from ddrerank.features.users import Profile, Use
 from ddrerank.matching.tagger import name_length
+from ddrerank.online.erasure import copy_erasures
 from ddrerank.pipeline.draft import example_records
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.local_search import LocalSearch
@@ -63,7 +64,8 @@ def migrate(store: Any = None, name: str | None = None, **settings: Any) -> Migr
             converted[facts["build"]] = conversion.write(opened)
         if opened.builds.served() != served:
             raise ConflictError("The served build changed meanwhile. Run `ddrerank migrate` again.")
-        move_pointer(opened, converted[served["build"]], served["build"], erasures)
+        copy_erasures(opened)
+        move_pointer(opened, conversion.manifest, served["build"], erasures)
         return Migration(converted[served["build"]], converted)
 
 
@@ -75,6 +77,14 @@ def _oldest_first(old: OldBuilds, served: Json) -> list[Json]:
     return kept[::-1]
 
 
+def _read_lists(item: Json) -> None:
+    """Format 1 took most spellings of a list for one value, which let `none_of` through."""
+    for column, cell in item.items():
+        if isinstance(cell, str) and column not in TEXT_COLUMNS:
+            with suppress(UnreadableListError):
+                item[column] = listed(cell)
+
+
 class _Conversion:
     def __init__(self, old: OldBuilds, facts: Json, previous: str | None, tuning: Tuning) -> None:
         self._old, self._old_build = old, facts["build"]
@@ -82,8 +92,9 @@ class _Conversion:
             old.items(self._old_build),
             key=lambda item: (name_length(item.source["name"]), item.source["item_id"]),
         )
-        frame = pd.DataFrame([item.source for item in self._items], dtype=object)
-        self._catalog = Catalog(frame, np.array([item.created for item in self._items], float))
+        for item in self._items:
+            _read_lists(item.source)
+        self._catalog = Catalog.of([item.source for item in self._items])
         self._indexed = IndexedCatalog(self._catalog, facts["language"])
         self._search = LocalSearch(self._indexed, tuning)
         self._features = {
@@ -92,21 +103,25 @@ class _Conversion:
         }
         models = [{f: each[f] for f in _MODEL_SIGNAL_FIELDS} for each in facts["model_signals"]]
         changed = {"format": FORMAT, "build": build_id(facts["built_at"]), "previous": previous}
-        added = {"usual_length": self._indexed.usual_length, "numbers": _NUMBERS}
-        self._manifest = Manifest(
+        added: Json = {"usual_length": self._indexed.usual_length, "numbers": _NUMBERS}
+        added |= {"trusted_time": facts["built_at"], "columns_digest": self._catalog.digest()}
+        self.manifest = Manifest(
             **facts | changed | added | {"model_signals": models, "revision": 0}
         )
 
     def write(self, store: Store) -> str:
         """Returns the new build's id."""
-        numbers, manifest = (item.numbers for item in self._items), self._manifest
+        numbers, manifest = (item.numbers for item in self._items), self.manifest
         learned = zip(numbers, self._features.values(), strict=True)
         # An item that was changed since its build may lack some of the others' columns.
         records = zip(self._indexed.records(learned), self._items, strict=True)
         store.builds.begin(
-            manifest, (r._replace(source=orjson.dumps(i.source)) for r, i in records)
+            manifest,
+            (r._replace(source=orjson.dumps(i.source), created=i.created) for r, i in records),
         )
-        Tables(store.builds, manifest.build).put(self._indexed.tables() | {SIGNALS_TABLE: {}})
+        Tables.of_build(store.builds, manifest.build).put(
+            self._indexed.tables() | {SIGNALS_TABLE: {}}
+        )
         store.builds.settle(manifest)
         store.builds.finish(manifest, self._users())
         return manifest.build
@@ -117,13 +132,13 @@ class _Conversion:
                 yield record._replace(body=self._profile(record.body).stored())
             else:
                 examples = map(self._example, record.body["cases"])
-                yield from example_records(filter(None, examples), self._manifest)
+                yield from example_records(filter(None, examples), self.manifest)
 
     def _profile(self, old: Json) -> Profile:
         uses = [Use(item, parent, times, last) for item, parent, _, times, last in old["uses"]]
         fixed = old["vectors"] | old["picks"]
         profile = Profile(uses, features=fixed, absorbed=old["absorbed"], erased=old["erased"])
-        return with_features(profile, self._features, self._manifest.signals.values())
+        return with_features(profile, self._features, self.manifest.signals.values())
 
     def _example(self, old: Json) -> Example | None:
         """With today's text features, and without the items that have been removed since."""
@@ -133,7 +148,7 @@ class _Conversion:
         kept = np.flatnonzero(rows >= 0)
         kept = kept[np.argsort(rows[kept])]
         features = np.frombuffer(b64decode(old["features"]), "<f2").reshape(len(rows), -1)
-        names = [*_SIGNALS, *(signal.name for signal in self._manifest.model_signals)]
+        names = [*_SIGNALS, *(signal.name for signal in self.manifest.model_signals)]
         return Example(
             **{key: old[key] for key in ("user", "query", "at", "held_out")},
             items=[old["items"][n] for n in kept],

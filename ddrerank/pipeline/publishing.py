@@ -3,12 +3,13 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ddrerank.blend.manifest import Manifest, build_id
-from ddrerank.errors import InputError, StoreError
+from ddrerank.errors import StoreError
 from ddrerank.online.erasure import erase_from_builds
 from ddrerank.stores.base import Store, overtaken
+from ddrerank.stores.history import note_published
 from ddrerank.types import DAY
 
 _ABANDONED_SECONDS = DAY / 2
@@ -20,22 +21,26 @@ def publish(store: Store, manifest: Manifest, erasures: Mapping[str, float], kee
     """Serve the build, and prune the others."""
     # Listed first: any build under way now began from the same one, so it can no longer publish.
     stored = store.builds.stored()
-    move_pointer(store, manifest.build, manifest.previous, erasures)
+    move_pointer(store, manifest, manifest.previous, erasures)
     try:
         for unwanted in stored.keys() - _lineage(manifest.build, stored, keep):
             store.builds.drop(unwanted)
-        store.journal.expire(manifest.built_at - manifest.retention_days * DAY)
+        store.journal.expire(manifest.trusted_time - manifest.retention_days * DAY)
     except StoreError as error:
         _log.warning("Published, but the next build must finish the tidying. %s", error)
 
 
 def move_pointer(
-    store: Store, build: str, instead_of: str | None, erasures: Mapping[str, float]
+    store: Store, manifest: Manifest, instead_of: str | None, erasures: Mapping[str, float]
 ) -> None:
     """`erasures` are those that were known when the build's events were read."""
     erased_meanwhile = store.journal.erasures().items() - erasures.items()
-    erase_from_builds(store, [user_key for user_key, _ in erased_meanwhile])
-    store.builds.publish(build, instead_of)
+    # The kept builds may be from before an account was excluded.
+    kept = (store.builds.served() or {}).get("excluded", ()) if instead_of else manifest.excluded
+    erase_from_builds(store, {*dict(erased_meanwhile), *set(manifest.excluded) - set(kept)})
+    store.builds.publish(manifest.build, instead_of)
+    with suppress(StoreError):  # It is published, and the next build notes itself.
+        note_published(store.documents, manifest)
 
 
 def clear_abandoned(store: Store, served: Manifest, keep: int) -> None:
@@ -44,18 +49,6 @@ def clear_abandoned(store: Store, served: Manifest, keep: int) -> None:
     for build in stored.keys() - _lineage(served.build, stored, keep):
         if build < long_ago:
             store.builds.drop(build)
-
-
-def rollback(store: Store) -> Manifest:
-    """Serve the build that the served one replaced."""
-    served = store.manifest()
-    previous = store.builds.stored().get(served.previous or "")
-    if previous is None:
-        raise InputError(
-            f"No build before {served.build} is kept. Raise keep_builds for next time."
-        )
-    store.builds.publish(previous.build, instead_of=served.build)
-    return previous
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -29,15 +29,26 @@ _STOP_SECONDS = 20
 _log = logging.getLogger(__name__)
 
 
+class _OncePerLocalTime(CronTrigger):  # type: ignore[misc]
+    """When the clocks go back, a set hour comes twice. As in cron, only the first counts."""
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> Any:
+        due = super().get_next_fire_time(previous_fire_time, now)
+        while due and due.utcoffset() != due.replace(fold=0).utcoffset():
+            due = super().get_next_fire_time(due, due.astimezone(UTC) + timedelta(seconds=1))
+        return due
+
+
 def cron_trigger(cron: str, zone: ZoneInfo) -> Any:
     """With cron's rules, not APScheduler's: 0 is Sunday, and either day field may match."""
     try:
         minute, hour, day, month, weekday = _SHORTHANDS.get(cron, cron).split()
         times = {"minute": minute, "hour": hour, "month": month, "timezone": zone}
         days = [{"day": day}, {"day_of_week": _weekdays(weekday)}]
+        kind = CronTrigger if hour.startswith("*") else _OncePerLocalTime
         if day.startswith("*") or weekday.startswith("*"):
-            return CronTrigger(**times, **days[0], **days[1])
-        return OrTrigger([CronTrigger(**times, **either) for either in days])
+            return kind(**times, **days[0], **days[1])
+        return OrTrigger([kind(**times, **either) for either in days])
     except ValueError as error:
         remedy = "Give five fields, such as '30 2 * * *'"
         raise SettingsError(f"Setting 'schedule.cron': {cron!r}: {error}. {remedy}.") from None
@@ -101,8 +112,10 @@ def _weekdays(field: str) -> str:
     """
     >>> _weekdays("0,5-7"), _weekdays("*/3"), _weekdays("MON-wed")
     ('sun,fri,sat', 'sun,wed,sat', 'mon,tue,wed')
+    >>> _weekdays("sun-sun"), _weekdays("sat-sun"), _weekdays("fri-mon")
+    ('sun', 'sun,sat', 'sun,mon,fri,sat')
     """
-    numeric = field.lower().replace("*", "0-6").replace("-sun", "-7")
+    numeric = field.lower().replace("*", "0-6")
     for number, name in enumerate(_WEEKDAYS):
         numeric = numeric.replace(name, str(number))
     days: set[int] = set()
@@ -110,5 +123,6 @@ def _weekdays(field: str) -> str:
         if not (found := re.fullmatch(r"([0-7])(?:-([0-7]))?(?:/([1-7]))?", part)):
             raise ValueError(f"{field!r} is not a day of the week")
         first, last, step = found.groups()
-        days.update(day % 7 for day in range(int(first), int(last or first) + 1, int(step or 1)))
+        start, end = int(first), int(last or (7 if step else first))
+        days.update(day % 7 for day in range(start, end + 7 * (end < start) + 1, int(step or 1)))
     return ",".join(_WEEKDAYS[day] for day in sorted(days))

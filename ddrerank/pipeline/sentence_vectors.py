@@ -49,13 +49,6 @@ def sentence_vectors(catalog: Catalog, model: Sentence, run: Run) -> SentenceVec
     return SentenceVectors(index, quantised(vectors)[codes], clusters[codes])
 
 
-def added_sentence_vectors(catalog: Catalog, index: MeaningIndex) -> SentenceVectors:
-    """For items that join a build."""
-    vectors = index.encode(list(map(item_sentence, catalog.records())))
-    clusters = np.array([index.cosines(vector).argmax() for vector in vectors])
-    return SentenceVectors(index, quantised(vectors), clusters)
-
-
 def item_sentence(item: Mapping[str, Any]) -> str:
     parts = [item["name"], item.get("parent_id"), item.get("description"), *column_names(item)]
     return as_prose(" ".join(filter(None, parts))[:_CHARACTERS].replace(".", " "))

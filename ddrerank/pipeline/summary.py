@@ -24,6 +24,8 @@ class Summary:
     events_read: int
     events_recorded: int
     events_used: int
+    events_from_the_future: int  # Skipped, unless they are most of the log.
+    held_changes: int
     skipped: dict[str, int]  # Events, by reason.
     outliers: dict[str, int]  # Events, by account.
     weights: dict[str, float]
@@ -31,7 +33,7 @@ class Summary:
     quality: Quality | None
 
 
-def summarise(manifest: Manifest, inputs: Inputs, seconds: float) -> Summary:
+def summarise(manifest: Manifest, inputs: Inputs, held_changes: int, seconds: float) -> Summary:
     return Summary(
         build=manifest.build,
         seconds=round(seconds, 1),
@@ -40,6 +42,8 @@ def summarise(manifest: Manifest, inputs: Inputs, seconds: float) -> Summary:
         events_read=inputs.exported,
         events_recorded=inputs.recorded,
         events_used=manifest.events,
+        events_from_the_future=inputs.from_the_future,
+        held_changes=held_changes,
         skipped=inputs.skipped,
         outliers=_outliers(inputs.data.log),
         weights=Tuning().weights(manifest),

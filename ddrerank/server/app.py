@@ -22,7 +22,7 @@ from ddrerank.errors import ConflictError, DdrerankError, InputError, SettingsEr
 from ddrerank.server.access import Access
 from ddrerank.server.middleware import Guard, Metrics
 from ddrerank.server.operations_api import operation_routes
-from ddrerank.server.people_api import people_routes
+from ddrerank.server.people_api import erasure_routes, people_routes
 from ddrerank.server.search_api import json_response, search_routes
 from ddrerank.server.weights_api import weight_routes
 
@@ -58,7 +58,7 @@ def create_app(
     for kind in (DdrerankError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _error_response)
     app.include_router(search_routes(ranker, metrics), dependencies=[Depends(access.searcher)])
-    for routes in (weight_routes, people_routes, operation_routes):
+    for routes in (weight_routes, people_routes, erasure_routes, operation_routes):
         router = routes(ranker.sync, access)
         app.include_router(
             router, prefix="/admin", tags=["admin"], dependencies=[Depends(access.admin)]
@@ -107,12 +107,15 @@ async def _error_response(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         # In a union, the branch that got furthest is the one that was meant.
         problem = max(error.errors(), key=lambda each: len(each["loc"]))
-        return json_response(
-            {"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}."}, 422
-        )
+        return _error(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.", 422)
     if isinstance(error, HTTPException):
-        response = json_response({"error": error.detail}, error.status_code)
+        response = _error(error.detail, error.status_code)
         response.headers.update(error.headers or {})
         return response
     status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-    return json_response({"error": str(error)}, status)
+    return _error(str(error), status)
+
+
+def _error(message: str, status: int) -> Response:
+    """The message may quote text that is not Unicode."""
+    return json_response({"error": message.encode(errors="backslashreplace").decode()}, status)

@@ -23,7 +23,7 @@ def operation_routes(ranker: Ranker, access: Access) -> APIRouter:
 
     @routes.get("/status")
     def health() -> Response:
-        return json_response(status(ranker.services.store))
+        return json_response(status(ranker.services.store, ranker.services.settings))
 
     @routes.get("/experiment")
     def report() -> Response:

@@ -1,4 +1,4 @@
-"""The endpoints that look at one person's searches and history. Each look is audited."""
+"""The endpoints that look at one person's searches and history, or erase them. Each is audited."""
 
 from typing import Annotated
 
@@ -8,6 +8,7 @@ from ddrerank.admin.inspection import Inspection
 from ddrerank.config import Section
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_QUERY_CHARACTERS, checked_id, checked_text
+from ddrerank.online.erasure import Erasure
 from ddrerank.ranker import Ranker
 from ddrerank.server.access import Access, audit
 from ddrerank.server.search_api import json_response
@@ -67,9 +68,28 @@ def people_routes(ranker: Ranker, access: Access) -> APIRouter:
     def person(request: UserRequest, admin: Admin) -> Response:
         return json_response(Inspection(services).person(looked_at(admin, request.user)))
 
-    @routes.post("/forget", status_code=204)
-    def forget(request: UserRequest, admin: Admin) -> None:
-        ranker.forget(request.user)
+    return routes
+
+
+def erasure_routes(ranker: Ranker, access: Access) -> APIRouter:
+    routes = APIRouter()
+    Admin = Annotated[str, Depends(access.admin)]  # noqa: N806
+
+    @routes.post("/forget")
+    def forget(request: UserRequest, admin: Admin) -> Erasure:
+        done = ranker.forget(request.user)
         audit.warning("%r erased a user", admin)
+        return done
+
+    @routes.post("/opt-out")
+    def opt_out(request: UserRequest, admin: Admin) -> Erasure:
+        done = ranker.opt_out(request.user)
+        audit.warning("%r opted a user out", admin)
+        return done
+
+    @routes.post("/opt-in", status_code=204)
+    def opt_in(request: UserRequest, admin: Admin) -> None:
+        ranker.opt_in(request.user)
+        audit.warning("%r opted a user in", admin)
 
     return routes

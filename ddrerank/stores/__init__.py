@@ -20,12 +20,17 @@ def open_store(store: Any = None, **overrides: Any) -> tuple[Store, Settings]:
 
     Nothing is contacted or created until the store is used.
     """
+    place = str(store) if isinstance(store, str | Path) else None
+    settings = load_settings(store=place, **overrides)
+    return store_of(store, settings), settings
+
+
+def store_of(store: Any, settings: Settings) -> Store:
+    """The ready client's if `store` is one, and otherwise the one in the settings."""
     if not isinstance(store, str | Path | None):
-        settings = load_settings(**overrides)
-        return open_engine(ClientSender(store), settings), settings
-    settings = load_settings(store=store and str(store), **overrides)
+        return open_engine(ClientSender(store), settings)
     if settings.store.lower().startswith(("http://", "https://")):
-        return open_engine(HttpSender(settings), settings), settings
+        return open_engine(HttpSender(settings), settings)
     if _LIKE_AN_ADDRESS.search(settings.store):
         raise SettingsError("Setting 'store': a cluster's URL starts with http:// or https://.")
-    return open_folder(Path(settings.store).expanduser().absolute(), settings), settings
+    return open_folder(Path(settings.store).expanduser().absolute(), settings)

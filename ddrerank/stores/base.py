@@ -12,12 +12,14 @@ from ddrerank.errors import ConflictError, NotBuiltError
 from ddrerank.features.items import ItemRecord
 from ddrerank.features.users import Live, LiveEvent, Profile
 from ddrerank.query.plan import Page, Plan
+from ddrerank.text.conditions import Condition
 from ddrerank.text.query_key import query_key
 from ddrerank.types import Json
 
 # A user's training examples are stored as "cases". An erasure finds them by that name in the builds
 # of every format.
 UserPart = Literal["profile", "cases"]
+LASTING_PARTS = ("state", "events", "live")
 
 
 class UserRecord(NamedTuple):
@@ -52,6 +54,15 @@ class Builds(Protocol):
 
     def prepare(self) -> None:
         """Create what outlasts builds, unless it exists."""
+
+    def lost_parts(self) -> list[str]:
+        """Which of LASTING_PARTS do not exist."""
+
+    def damage(self, manifest: Manifest) -> list[str]:
+        """What is wrong with this build's own parts, in words."""
+
+    def write_blocks(self) -> list[str]:
+        """What keeps the store from being written, in words."""
 
     def vector_dialect(self) -> Literal["binary", "dense_vector"]: ...
 
@@ -97,12 +108,18 @@ class Reader(Protocol):
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         """The items among these that exist."""
 
+    def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
+        """Those of every item that meets the condition."""
+
     def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]: ...
 
     def live_version(self, user_key: str) -> str | None:
         """The version of the user's live document; it changes with each recorded event."""
 
     def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]: ...
+
+    def other_cases(self, manifest: Manifest, user: str) -> set[str]:
+        """The ids with a profile or recorded events that are this one, in any case."""
 
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]: ...
 
@@ -116,13 +133,17 @@ class Journal(Protocol):
     def events(self, since: float = 0) -> Iterator[Recorded]:
         """Every event that has arrived since then."""
 
-    def erase(self, user: str, user_key: str, at: float) -> None: ...
+    def erase(self, user: str | None, user_key: str, at: float | None) -> int:
+        """Empty the live state, which keeps `at` as its erasure, and delete the user's events.
+
+        Returns how many there were.
+        """
 
     def discard(self, keys: Collection[str]) -> None:
         """Delete these events, which are in no live state."""
 
-    def erasures(self) -> dict[str, float]:
-        """When each user key was last erased."""
+    def erasures(self, user_keys: Collection[str] | None = None) -> dict[str, float]:
+        """When each user was last erased: all who ever were, or those among these."""
 
     def expire(self, arrived_before: float) -> None: ...
 
@@ -156,6 +177,11 @@ class Store:
     def manifest(self) -> Manifest:
         if manifest := self.served():
             return manifest
+        if any(self.builds.stored().values()):
+            raise NotBuiltError(
+                f"{self.label} has builds, but serves none: the served one's items or the pointer "
+                f"to it are lost. Run `ddrerank build`, or `ddrerank rollback`."
+            )
         raise NotBuiltError(
             f"Nothing is built in {self.label}. Run `ddrerank build`, or check the store and name."
         )

@@ -1,13 +1,21 @@
-"""Connections must not cross a fork: two workers on one socket would read each other's replies."""
+"""Things that must not cross a fork.
+
+Two workers on one socket would read each other's replies, a pool's threads are gone in the child,
+and a lock that another thread held stays held.
+"""
 
 import os
 from collections.abc import Callable
-from functools import lru_cache
 from typing import TypeVar
 
 Made = TypeVar("Made")
 
 
 def per_process(make: Callable[[], Made]) -> Callable[[], Made]:
-    made = lru_cache(maxsize=None)(lambda _process: make())
-    return lambda: made(os.getpid())
+    made: dict[int, Made] = {}
+
+    def own() -> Made:
+        process = os.getpid()
+        return made[process] if process in made else made.setdefault(process, make())
+
+    return own

@@ -1,4 +1,4 @@
-"""A build's tables: JSON that every backend holds whole, such as the vocabulary."""
+"""Tables: JSON that is read whole and may be large, such as a build's vocabulary."""
 
 import zlib
 from base64 import b64decode, b64encode
@@ -7,13 +7,19 @@ from collections.abc import Callable, Mapping
 import orjson
 
 from ddrerank.errors import NotBuiltError
-from ddrerank.stores.base import Builds, changed
+from ddrerank.stores.base import Builds, Documents, changed
 from ddrerank.types import Json
 
 
 class Tables:
-    def __init__(self, builds: Builds, build: str) -> None:
-        self._documents, self._build = builds.documents(build), build
+    """Those that outlast builds start empty. Those of a `build` must be there."""
+
+    def __init__(self, documents: Documents, build: str | None = None) -> None:
+        self._documents, self._build = documents, build
+
+    @classmethod
+    def of_build(cls, builds: Builds, build: str) -> "Tables":
+        return cls(builds.documents(build), build)
 
     def get(self, name: str) -> Json:
         return self._unpacked(name, self._documents.get(name)[0])
@@ -27,10 +33,9 @@ class Tables:
         changed(self._documents, name, lambda old: _packed(change(self._unpacked(name, old))))
 
     def _unpacked(self, name: str, document: Json | None) -> Json:
-        if not document:
+        if not document and self._build:
             raise NotBuiltError(f"Build {self._build} has lost its {name}. Run `ddrerank build`.")
-        table: Json = orjson.loads(zlib.decompress(b64decode(document["table"])))
-        return table
+        return orjson.loads(zlib.decompress(b64decode(document["table"]))) if document else {}
 
 
 def _packed(table: Json) -> Json:

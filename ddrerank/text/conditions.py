@@ -1,10 +1,10 @@
 """Conditions on an item's tags. Each store knows how to evaluate them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from ddrerank.text.tags import item_tag
+from ddrerank.text.tags import BORROWED, item_tag
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +47,17 @@ def any_of(*parts: Condition) -> Condition:
     for part in parts:
         flat += part.parts if isinstance(part, AnyOf) and part.count == 1 else [part]
     return flat[0] if len(flat) == 1 else AnyOf(tuple(flat))
+
+
+def on_parent(condition: Condition) -> Condition:
+    """The same condition, on the column values of the item's parent."""
+    match condition:
+        case str():
+            return BORROWED + condition
+        case AllOf(parts) | AnyOf(parts):
+            return replace(condition, parts=tuple(map(on_parent, parts)))
+        case Not(part):
+            return Not(on_parent(part))
 
 
 def one_of_items(ids: Iterable[str]) -> Condition:

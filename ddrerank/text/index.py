@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ddrerank.lazy import cached_property
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
 from ddrerank.text.tags import FULL_IMPACT, ItemTags, tag_hash
 from ddrerank.types import Floats, Ints, Mask

@@ -12,14 +12,17 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from ddrerank.text.values import loose_spelling, spelling
+
 EVERY_ITEM = "*"
+# Before a tag that an item has borrowed from its parent, such as those of the parent's columns.
+BORROWED = "^"
 # An impact is how strongly an item holds a tag, as a whole number up to this. The engines keep
 # such numbers exactly.
 FULL_IMPACT = 255
 
 _MAX_CHARACTERS = 120  # The engine's tokenizer cuts at 255 UTF-16 units.
 _SPACE = re.compile(r"\s")
-_BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
 class Field(StrEnum):
@@ -34,6 +37,9 @@ class Field(StrEnum):
     NAME_SHARE = "h:"  # Its impact is the share of the name that the stem's word makes up.
     AS_TYPED = "t:"  # A word of the name, not stemmed.
     COLUMN = "c:"
+    LOOSE_COLUMN = "x:"
+    # Stems that only the parent's own name has. They count only for those who may see the parent.
+    PARENT_NAME = "r:"
 
 
 class ItemTags(NamedTuple):
@@ -57,13 +63,28 @@ def tag(prefix: str, text: str) -> str:
 
 
 def column_tag(column: str, value: object) -> str:
-    """The tag of one value. 3, 3.0 and "3" agree, because a CSV file has no types."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = str(value)
-    if column not in ("item_id", "parent_id"):
-        text = _BOOLEANS.get(text, text)
-    return tag(Field.COLUMN, f"{column.replace('=', '==')}={text}")
+    """The tag of one value. Ids are text, and are compared exactly as they are."""
+    is_id = isinstance(value, str) and column in ("item_id", "parent_id")
+    return _of_column(Field.COLUMN, column, str(value) if is_id else spelling(value))
+
+
+def loose_column_tags(column: str, value: object) -> tuple[str, str]:
+    """Every item with a value like this one has one of the two tags.
+
+    An item has the second only where the first is not its own tag, so most need no more than one.
+    """
+    loose = loose_spelling(value)
+    return _of_column(Field.COLUMN, column, loose), _of_column(Field.LOOSE_COLUMN, column, loose)
+
+
+def value_tags(column: str, value: object) -> tuple[str, ...]:
+    """Those of an item that has this value."""
+    exact, (same, alike) = column_tag(column, value), loose_column_tags(column, value)
+    return (exact,) if exact == same else (exact, alike)
+
+
+def _of_column(field: Field, column: str, text: str) -> str:
+    return tag(field, f"{column.replace('=', '==')}={text}")
 
 
 @lru_cache(maxsize=2**15)

@@ -4,8 +4,8 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 
+from ddrerank.lazy import cached_property
 from ddrerank.text.index import TagIndex
 from ddrerank.text.tags import Field
 from ddrerank.text.words import stemmer
@@ -13,7 +13,7 @@ from ddrerank.types import Json
 
 VOCABULARY_TABLE = "vocabulary"
 
-_FIELDS = (Field.NAME, Field.PARENT, Field.SUMMARY, Field.BODY)
+_FIELDS = (Field.NAME, Field.PARENT, Field.SUMMARY, Field.BODY, Field.PARENT_NAME)
 _BITS = {field: 1 << number for number, field in enumerate(_FIELDS)}
 _FIELD_BITS = sum(_BITS.values())
 _FIELD_SETS = [frozenset(f for f in _FIELDS if bits & _BITS[f]) for bits in range(_FIELD_BITS + 1)]

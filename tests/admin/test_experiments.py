@@ -17,16 +17,9 @@ def manifest(banks):
     return banks["embedded"].ranker().services.store.manifest()
 
 
-def shown(user, arm, items, at):
-    return Recorded(
-        "",
-        user,
-        "",
-        "shown",
-        at,
-        at,
-        shown={"experiment": "x", "variant": arm, "items": items, "offset": 0},
-    )
+def shown(user, arm, items, at, kind="search"):
+    listed = {"experiment": "x", "variant": arm, "items": items, "offset": 0, "kind": kind}
+    return Recorded("", user, "", "shown", at, at, shown=listed)
 
 
 def did(user, action, item, at):
@@ -73,6 +66,29 @@ def test_the_metrics_on_a_case_worked_by_hand(manifest):
         "click_spread": 1 / 1,
     }
     assert "too early to tell" in found.verdict
+
+
+def test_a_list_of_recommendations_does_not_take_a_searchs_click(manifest):
+    events = [
+        event
+        for arm in ("control", "variant")
+        for event in (
+            shown(arm, arm, ["a", "b"], 0),
+            shown(arm, arm, ["b", "c"], 1, "recommend"),
+            did(arm, "search", "b", 2),
+        )
+    ]
+    assert report(EXPERIMENT, events, manifest).metrics["mean_click_rank"].control.value == 2
+
+
+def test_a_name_that_is_used_again_starts_from_nothing(ranker):
+    for name, searches in (("again", 3), ("between", 2), ("again", 1)):
+        ranker.experiments.start(name, None)
+        for _ in range(searches):
+            ranker.search("ana", "party")
+        ranker.services.shown.flush()
+        assert sum(ranker.experiments.report().lists.values()) == searches
+        ranker.experiments.stop()
 
 
 def test_an_experiment_from_start_to_report(place, ranker):

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -11,6 +12,7 @@ from tests.support.samples import small_events, small_items, times_used
 from tests.support.serving import served
 
 SEARCH = {"user": "ben", "query": "party"}
+JSON = {"content-type": "application/json"}
 TOKENS = {"search_token": "to-search", "admin_tokens": {"eve": "to-admin"}}
 
 
@@ -76,6 +78,29 @@ def test_the_search_endpoints(place, ranker):
 def test_errors_are_json_with_a_message(built, path, body, status, message):
     reply = client_of(built).post(path, json=body)
     assert (reply.status_code, message in reply.json()["error"]) == (status, True)
+
+
+def test_no_text_and_no_depth_causes_a_server_error(built):
+    client, nested = client_of(built), {"match_all": {}}
+    for _ in range(90):
+        nested = {"bool": {"must": [nested]}}
+    host = {"user": "ben", "body": {}, "id_field": "id"}
+    calls = {
+        "/personalize": host | {"parent_field": "parent"},
+        "/search": SEARCH | {"filters": {"type": "table"}},
+        "/similar": {"liked": "hr"},
+        "/events": {"user": "ben", "item": "hr", "action": "a", "query": "q", "event_id": "1"},
+        "/admin/forget": {"user": "nobody"},
+        "/admin/user": {"user": "ben"},
+    }
+    for path, body in calls.items():
+        for key in body:
+            for bad in ("\ud800", {"\ud800": 1}, {"type": "\ud800"}, ["\ud800"], nested):
+                content = json.dumps(body | {key: bad})
+                reply = client.post(path, content=content, headers=JSON)
+                assert reply.status_code in (400, 422), (path, key, reply.text)
+    assert "120 levels" in client.post("/personalize", json=host | {"body": nested}).text
+    assert client.post("/search", content="[" * 100_000, headers=JSON).status_code in (400, 422)
 
 
 def test_a_store_that_is_not_built_is_unavailable(folder):

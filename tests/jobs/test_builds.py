@@ -11,21 +11,9 @@ import pytest
 import ddrerank
 from ddrerank import BuildRefusedError, ConflictError, InputError, StoreError
 from ddrerank.blend.manifest import build_id
-from ddrerank.pipeline.learning import Learner
+from tests.support.builds import during_next_build
 from tests.support.place import ids
 from tests.support.samples import NOW, bank_frames, events, small_events, small_items, times_used
-
-
-def during_next_build(monkeypatch, act):
-    """Run `act` once, after the next build has written its items and before it publishes."""
-    fitted = Learner.fitted
-
-    def interrupted(*arguments):
-        monkeypatch.setattr(Learner, "fitted", fitted)
-        act()
-        return fitted(*arguments)
-
-    monkeypatch.setattr(Learner, "fitted", interrupted)
 
 
 def served(place):

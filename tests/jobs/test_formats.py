@@ -16,7 +16,6 @@ from ddrerank.blend.manifest import FORMAT
 from ddrerank.blend.tuning import Tuning
 from ddrerank.pipeline import migration
 from tests.hosts.host import ndjson
-from tests.jobs.test_forgetting import everything_stored
 from tests.support.place import Place, ids
 from tests.support.samples import small_items, times_used
 
@@ -132,9 +131,9 @@ def test_a_migration_that_was_cut_short_is_repeated_and_a_finished_one_does_noth
 
 def test_an_erasure_after_the_migration_reaches_the_old_builds_too(busy):
     migrate(busy)
-    assert "analyst07" in everything_stored(busy)
+    assert "analyst07" in busy.everything_stored()
     busy.ranker().forget("analyst07")
-    assert "analyst07" not in everything_stored(busy)
+    assert "analyst07" not in busy.everything_stored()
 
 
 def test_a_newer_format_is_refused_untouched(stored):

@@ -1,5 +1,5 @@
 import signal
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -20,12 +20,29 @@ FRIDAY = datetime(2027, 1, 1, 12, tzinfo=UTC)
         ("0 3 * * 7", "UTC", "2027-01-03 03:00"),
         ("0 3 * * 1-5", "UTC", "2027-01-04 03:00"),
         ("0 3 15 * mon", "UTC", "2027-01-04 03:00"),
+        ("0 3 * * sun-sun", "UTC", "2027-01-03 03:00"),
         ("@monthly", "UTC", "2027-02-01 00:00"),
     ],
 )
 def test_cron_means_what_it_means_to_cron(cron, zone, first):
     fired = cron_trigger(cron, ZoneInfo(zone)).get_next_fire_time(None, FRIDAY)
     assert f"{fired.astimezone(UTC):%Y-%m-%d %H:%M}" == first
+
+
+@pytest.mark.parametrize(
+    ("start", "runs"),
+    [
+        ("2027-10-29", ["30 00:30", "31 00:30", "01 01:30"]),
+        ("2027-03-26", ["27 01:30", "28 01:30", "29 00:30"]),
+    ],
+)
+def test_a_night_when_the_clocks_change_has_one_run(start, runs):
+    trigger = cron_trigger("30 2 * * *", ZoneInfo("Europe/Prague"))
+    fired, now = None, datetime.fromisoformat(f"{start} 12:00Z")
+    for run in runs:
+        fired = trigger.get_next_fire_time(fired, now)
+        now = fired.astimezone(UTC) + timedelta(seconds=1)
+        assert f"{now:%d %H:%M}" == run
 
 
 @pytest.mark.parametrize("cron", ["daily", "61 * * * *", "0 0 * * 8"])

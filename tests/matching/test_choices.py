@@ -1,6 +1,6 @@
 """What people chose for a query lifts an item, and finds one that lacks the words."""
 
-from tests.jobs.test_builds import during_next_build
+from tests.support.builds import during_next_build
 from tests.support.place import ids
 from tests.support.samples import ago, events, small_items
 

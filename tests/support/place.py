@@ -2,8 +2,14 @@
 
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
 
 import ddrerank
+from ddrerank.pipeline.rollback import rollback
+from ddrerank.stores import open_store
 
 
 def ids(result):
@@ -24,6 +30,19 @@ class Place:
     def build(self, items, events=None, **settings):
         return ddrerank.build(items, events, self.store, self.name, **settings)
 
+    def change(self, items=None, remove=(), **settings):
+        items = pd.DataFrame(items) if isinstance(items, list) else items
+        return ddrerank.change_items(items, remove, self.store, self.name, **settings)
+
+    def rollback(self, **options):
+        with closing(open_store(self.store, name=self.name)[0]) as store:
+            return rollback(store, **options)
+
+    def visible(self, filters=None):
+        """What a backend that starts now lists."""
+        with ddrerank.Ranker(self.store, self.name) as ranker:
+            return set(ids(ranker.recommend(None, size=1000, filters=filters)))
+
     def ranker(self, store=None, **settings):
         # A busy test machine must not look like a slow store.
         settings = {"profile_timeout": 10} | settings
@@ -42,6 +61,12 @@ class Place:
 
     def indices(self, pattern="*"):
         return sorted(self.request("GET", f"/{self.name}-{pattern}/_alias"))
+
+    def everything_stored(self):
+        if self.request:
+            self.request("POST", f"/{self.name}-*/_refresh")
+            return str(self.request("POST", f"/{self.name}-*/_search", {"size": 1000}))
+        return str([path.read_bytes() for path in Path(self.store).rglob("*.*")])
 
     def close(self):
         for ranker in self._rankers:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from ddrerank.matching.matcher import ItemText, Matcher, ParsedQuery
 from ddrerank.matching.text_score import Points
 from ddrerank.text.conditions import Condition, any_of
-from ddrerank.text.tags import item_tag, tag
+from ddrerank.text.tags import BORROWED, item_tag, tag
 from ddrerank.text.words import squash, words
 
 EXACT_NAME, NAMED = "exact_name", "named_outright"
@@ -28,14 +28,11 @@ _SEPARATOR = re.compile(r"[./\\:]")
 class Names(Matcher):
     def tags(self, item: ItemText) -> set[str]:
         name, whole_id = path_of(item.name), path_of(item.id)
-        paths = {whole_id, *(path_of(parent) + name for parent in item.parents or [""])}
-        found = {
-            tag(_PATH, ".".join(path[-length:]))
-            for path in paths
-            # A last part alone stands for the item only if nothing comes before it.
-            for length in range(min(2, len(whole_id), len(path)), min(len(path), _MOST_PARTS) + 1)
-            if length
-        }
+        # A last part alone stands for the item only if nothing comes before it.
+        shortest = 2 if item.parent_id or len(whole_id) > 1 else 1
+        found = _endings(whole_id, shortest) | _endings(path_of(item.parent_id) + name, shortest)
+        if item.parent_name:
+            found |= {BORROWED + t for t in _endings(path_of(item.parent_name) + name, 2) - found}
         if whole_id != name:
             found.add(tag(_WHOLE_ID, ".".join(whole_id)))
         return found | _name_tags(item.name)
@@ -69,18 +66,32 @@ def is_ambiguous(query: ParsedQuery) -> bool:
     return len(path_of(query.text)) == 1 and len(query.words) == _LONG_NAME_WORDS - 1
 
 
+def ends_with_name(item_id: str, name: str) -> bool:
+    return path_of(item_id)[-len(path_of(name)) :] == path_of(name)
+
+
+def _endings(path: tuple[str, ...], shortest: int) -> set[str]:
+    lengths = range(shortest, min(len(path), _MOST_PARTS) + 1)
+    return {tag(_PATH, ".".join(path[-length:])) for length in lengths}
+
+
 def _ways_to_name(query: ParsedQuery) -> list[Condition]:
     """Each beats those before it, whatever the history."""
+
+    def by_path(*tags: str) -> Condition:
+        return any_of(*tags, query.borrowed(*(BORROWED + each for each in tags)))
+
     path, whole_id = path_of(query.text), tag(_WHOLE_ID, ".".join(path_of(query.text)))
     is_long = len(query.words) >= _LONG_NAME_WORDS
     long_name = tag(_WHOLE_NAME if is_long else _LONG_NAME, "".join(path))
     if len(path) > 1:
         lengths = range(1, min(len(path), _MOST_PARTS) + 1)
         shortest, *longer = (tag(_PATH, ".".join(path[-length:])) for length in lengths)
-        return [any_of(shortest, long_name), *longer, whole_id]
-    if is_long and (undotted := _undotted_paths(query.words)):
-        return [any_of(*undotted), any_of(long_name, whole_id)]
-    return [any_of(long_name, whole_id, *_undotted_paths(query.words))]
+        return [any_of(shortest, long_name), *map(by_path, longer), whole_id]
+    bare = any_of(long_name, whole_id)
+    if not (undotted := _undotted_paths(query.words)):
+        return [bare]
+    return [by_path(*undotted), bare] if is_long else [any_of(bare, by_path(*undotted))]
 
 
 def _undotted_paths(typed: Sequence[str]) -> list[str]:

@@ -36,7 +36,7 @@ function jobs(history) {
   const styles = { published: "span.good", failed: "span.bad", started: "span.faint" };
   const row = ({ started, ended, state, message, build, quality }) => [
     when(started),
-    h(styles[state], {}, ended ? state : "running, or killed"),
+    h(styles[state], {}, ended ? state : "running"),
     ended ? `${Math.round(ended - started)} s` : "",
     build ?? message,
     quality?.text_mrr.toFixed(3),

@@ -48,15 +48,27 @@ class BuildFolder:
         self.database = Database(path / "rows.sqlite", timeout)
 
     def facts(self) -> Json | None:
-        """The manifest as it is stored."""
+        """The manifest as it is stored; None if it is missing or damaged."""
         try:
             stored: Json = orjson.loads((self.path / MANIFEST_FILE).read_bytes())
-        except FileNotFoundError:
+        except (FileNotFoundError, orjson.JSONDecodeError):
             return None
         return stored
 
     def manifest(self) -> Manifest | None:
         return Manifest.if_current(self.facts())
+
+    def damage(self, manifest: Manifest) -> list[str]:
+        found = []
+        for check in (
+            lambda: self.database.rows("SELECT 1 FROM items, documents LIMIT 1"),
+            lambda: self.load_arrays(manifest.revision, manifest.numbers),
+        ):
+            try:
+                check()
+            except NotBuiltError as error:
+                found.append(str(error))
+        return found
 
     def create(self) -> None:
         self.path.mkdir()
@@ -108,18 +120,19 @@ class BuildFolder:
             np.save(self._arrays(revision) / name, array, allow_pickle=False)
         shutil.rmtree(self._arrays(revision - 2), ignore_errors=True)
 
-    def load_arrays(self, revision: int) -> Arrays:
+    def load_arrays(self, revision: int, numbers: Sequence[str]) -> Arrays:
         def load(name: str) -> np.ndarray:
             return np.asarray(np.load(self._arrays(revision) / f"{name}.npy", mmap_mode="r"))
 
         try:
-            rowids, files = load("rowids"), self._arrays(revision).glob("number-*.npy")
+            rowids = load("rowids")
             tags = TagIndex(len(rowids), *(load(f.name) for f in dataclasses.fields(TagIndex)[1:]))
-            numbers = {file.stem.removeprefix("number-"): load(file.stem) for file in files}
-            items = ItemTable(tags, load("created"), numbers, load("vectors"), load("meanings"))
+            by_name = {name: load(f"number-{name}") for name in numbers}
+            items = ItemTable(tags, load("created"), by_name, load("vectors"), load("meanings"))
             return Arrays(items, rowids)
-        except FileNotFoundError as error:
-            raise NotBuiltError(f"{error.filename} is gone. Run `ddrerank build`.") from None
+        except (FileNotFoundError, ValueError, EOFError):
+            lost = f"A file in {self._arrays(revision)} is lost or damaged."
+            raise NotBuiltError(f"{lost} Run `ddrerank build`, or `ddrerank rollback`.") from None
 
     def _arrays(self, revision: int) -> Path:
         return self.path / f"arrays-{revision}"

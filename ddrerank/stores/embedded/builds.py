@@ -1,17 +1,18 @@
 """Each build is a folder. A document in the state database says which is served."""
 
+import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
 from ddrerank.blend.manifest import FORMAT, Manifest, require_known_format
 from ddrerank.config import Settings
-from ddrerank.errors import ConflictError, StoreError
+from ddrerank.errors import ConflictError, NotBuiltError, StoreError
 from ddrerank.features.items import ItemRecord
-from ddrerank.stores.base import UserRecord, overtaken
+from ddrerank.stores.base import LASTING_PARTS, UserRecord, overtaken
 from ddrerank.stores.embedded.build_folder import BuildFolder
 from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.documents import DOCUMENTS_SCHEMA, FolderDocuments
@@ -45,6 +46,18 @@ class FolderBuilds:
             self._root.mkdir(parents=True, exist_ok=True)
         if not self._is_prepared():
             self._state.create(_SCHEMA)
+
+    def lost_parts(self) -> list[str]:
+        """One file holds them all."""
+        return [] if self._is_prepared() else list(LASTING_PARTS)
+
+    def damage(self, manifest: Manifest) -> list[str]:
+        with self._opened(manifest.build) as folder:
+            return folder.damage(manifest)
+
+    def write_blocks(self) -> list[str]:
+        paths = (self._root, self._state.path)
+        return [f"{path} cannot be written." for path in paths if not os.access(path, os.W_OK)]
 
     def vector_dialect(self) -> Literal["binary"]:
         return "binary"
@@ -91,10 +104,9 @@ class FolderBuilds:
 
     def drop_users(self, user_keys: Collection[str]) -> None:
         for build in self.stored():
-            with self._opened(build) as folder:
-                has_users = "SELECT 1 FROM sqlite_master WHERE name = 'users'"
-                if folder.database.path.exists() and folder.database.rows(has_users):
-                    folder.delete("users", "handle", user_keys)
+            # One that has only just begun has no users yet, and a damaged one is never served.
+            with suppress(NotBuiltError), self._opened(build) as folder:
+                folder.delete("users", "handle", user_keys)
 
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]

@@ -5,6 +5,7 @@ file can be copied or sit on a read-only disk, and deleted rows linger nowhere. 
 long read would hold up writers, so `pages` reads a little at a time.
 """
 
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from ddrerank.errors import NotBuiltError, StoreError
 from ddrerank.stores.forks import per_process
 
 _ROWS_PER_PAGE = 2_000
+_DAMAGED = re.compile("not a database|malformed|no such table")
 
 
 class Database:
@@ -58,8 +60,10 @@ class Database:
             finally:
                 self._idle().append(connection)
         except sqlite3.Error as error:
-            kind = StoreError if self.path.exists() else NotBuiltError
-            raise kind(f"Cannot use {self.path}: {error}. Check the folder, or build.") from None
+            if self.path.exists() and not _DAMAGED.search(str(error)):
+                raise StoreError(f"Cannot use {self.path}: {error}. Check the folder.") from None
+            remedy = "Restore it from a backup, or delete it and run `ddrerank build`."
+            raise NotBuiltError(f"{self.path} is lost or damaged ({error}). {remedy}") from None
 
     def close(self) -> None:
         while self._idle():

@@ -42,17 +42,21 @@ class FolderJournal:
         rows = self._state.pages("body", "events", "arrived >= ?", since)
         return (Recorded(**orjson.loads(row[1])) for row in rows)
 
-    def erase(self, user: str, user_key: str, at: float) -> None:
+    def erase(self, user: str | None, user_key: str, at: float | None) -> int:
         with self._state.transaction() as connection:
             _write_live(connection, user_key, [], at)
-            connection.execute("DELETE FROM events WHERE user = ?", [user])
+            return connection.execute("DELETE FROM events WHERE user = ?", [user]).rowcount
 
     def discard(self, keys: Collection[str]) -> None:
         with self._state.transaction() as connection:
             connection.executemany("DELETE FROM events WHERE key = ?", [[key] for key in keys])
 
-    def erasures(self) -> dict[str, float]:
-        rows = self._state.rows("SELECT handle, erased FROM live WHERE erased IS NOT NULL")
+    def erasures(self, user_keys: Collection[str] | None = None) -> dict[str, float]:
+        sql, values = "SELECT handle, erased FROM live WHERE erased IS NOT NULL", []
+        if user_keys is not None:
+            sql += " AND handle IN (SELECT value FROM json_each(?))"
+            values.append(orjson.dumps(list(user_keys)).decode())
+        rows = self._state.rows(sql, *values)
         return {row[0]: row[1] for row in rows}
 
     def expire(self, arrived_before: float) -> None:

@@ -1,6 +1,7 @@
 """Read a build from its folder, and score every match with the NumPy formula."""
 
 import math
+import threading
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
@@ -17,7 +18,10 @@ from ddrerank.stores.embedded.build_folder import Arrays
 from ddrerank.stores.embedded.builds import FolderBuilds
 from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.journal import read_live
+from ddrerank.stores.forks import per_process
+from ddrerank.text.conditions import Condition
 from ddrerank.text.index import Selection
+from ddrerank.types import Json
 
 _OPEN_BUILDS = 2
 _LARGE_BLOCK_BYTES = 30 * 2**20
@@ -28,12 +32,13 @@ class FolderReader:
         self._state = state
         self._folder = lru_cache(_OPEN_BUILDS)(builds.folder)
         self._arrays = lru_cache(_OPEN_BUILDS)(self._load_arrays)
+        self._loading = per_process(threading.Lock)
 
     def search(self, manifest: Manifest, plan: Plan) -> Page:
         expected = plan.profile_version
         if expected and self.live_version(expected.user_key) != expected.version:
             return NO_HITS
-        items, rowids = self._arrays(manifest.build, manifest.revision)
+        items, rowids = self._arrays(manifest.build, manifest.revision, *manifest.numbers)
         rows = items.matches(plan.required, plan.until)
         selection = Selection(items.tags, rows)
         scores = log_scores(
@@ -53,6 +58,12 @@ class FolderReader:
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return [item for _, item in self._folder(manifest.build).items(ids)]
 
+    def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
+        items, rowids = self._arrays(manifest.build, manifest.revision, *manifest.numbers)
+        wanted = set(rowids[items.matches([condition])].tolist())
+        rows = self._folder(manifest.build).database.pages("source", "items", "true")
+        return (orjson.loads(source) for rowid, source in rows if rowid in wanted)
+
     def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]:
         sql = "SELECT body FROM users WHERE handle = ? AND kind = 'profile'"
         found = self._folder(manifest.build).database.rows(sql, user_key)
@@ -68,6 +79,11 @@ class FolderReader:
         sql = "SELECT DISTINCT user FROM users WHERE instr(user, ?) = 1 ORDER BY 1 LIMIT ?"
         return [row[0] for row in self._folder(manifest.build).database.rows(sql, prefix, count)]
 
+    def other_cases(self, manifest: Manifest, user: str) -> set[str]:
+        built = self._folder(manifest.build).database.rows("SELECT DISTINCT user FROM users")
+        recorded = self._state.rows("SELECT DISTINCT user FROM events")
+        return {row[0] for row in built + recorded if row[0].casefold() == user.casefold()}
+
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:
         rows = self._folder(manifest.build).database.rows(
             "SELECT * FROM users WHERE kind = ?", kind
@@ -81,8 +97,9 @@ class FolderReader:
         self._folder.cache_clear()
         self._state.close()
 
-    def _load_arrays(self, build: str, revision: int) -> Arrays:
+    def _load_arrays(self, build: str, revision: int, *numbers: str) -> Arrays:
         # Once a large block has been freed, glibc keeps freed memory for reuse. Until then it hands
         # each search's arrays back to the system, and page faults take most of a search's time.
         np.empty(_LARGE_BLOCK_BYTES, np.uint8)
-        return self._folder(build).load_arrays(revision)
+        with self._loading():  # Python 3.11 cannot parse two arrays' headers at once.
+            return self._folder(build).load_arrays(revision, numbers)

@@ -1,5 +1,6 @@
 """A build is an items index and a users index. Two aliases, moved at once, say which is served."""
 
+import secrets
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, get_args
@@ -8,7 +9,7 @@ from ddrerank.blend.manifest import FORMAT, Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import StoreError
 from ddrerank.features.items import ItemRecord
-from ddrerank.stores.base import UserPart, UserRecord, overtaken
+from ddrerank.stores.base import LASTING_PARTS, UserPart, UserRecord, overtaken
 from ddrerank.stores.engine import bulk
 from ddrerank.stores.engine.documents import EngineDocuments
 from ddrerank.stores.engine.indices import Indices, template
@@ -16,7 +17,6 @@ from ddrerank.stores.engine.item_documents import items_template, to_document
 from ddrerank.stores.engine.transport import JOB_SECONDS, EngineError, MissingIndexError
 from ddrerank.types import Json
 
-_LASTING_ROLES = ("state", "events", "live")
 # Items first: a reader that finds them gone resolves the build again.
 _BUILD_ROLES = ("items", "users")
 
@@ -30,14 +30,33 @@ class EngineBuilds:
         self._indices, self._transport, self._settings = indices, indices.transport, settings
 
     def prepare(self) -> None:
-        aliases = {role: self._indices.alias(role) for role in (*_LASTING_ROLES, *_BUILD_ROLES)}
-        present = {role for role, alias in aliases.items() if self._indices.behind(alias)}
-        for role in (role for role in _LASTING_ROLES if role not in present):
+        for role in _BUILD_ROLES:
+            self._indices.behind(self._indices.alias(role))  # Refuses a name that is taken.
+        for role in self.lost_parts():
+            alias = self._indices.alias(role)
             try:
-                self._indices.create(f"{aliases[role]}-v{FORMAT}", template(role), aliases[role])
+                self._indices.create(f"{alias}-v{FORMAT}", template(role), alias)
             except EngineError:
-                if not self._indices.behind(aliases[role]):  # Unless another build just made it.
+                if not self._indices.behind(alias):  # Unless another build just made it.
                     raise
+
+    def lost_parts(self) -> list[str]:
+        return [r for r in LASTING_PARTS if not self._indices.behind(self._indices.alias(r))]
+
+    def damage(self, manifest: Manifest) -> list[str]:
+        indices = (self._indices.of_build(role, manifest.build) for role in _BUILD_ROLES)
+        remedy = "Run `ddrerank build`, or `ddrerank rollback`."
+        return [f"The index {i} is lost. {remedy}" for i in indices if not self._indices.marks(i)]
+
+    def write_blocks(self) -> list[str]:
+        ours = ",".join(self._indices.alias(role) for role in (*LASTING_PARTS, *_BUILD_ROLES))
+        target = f"/{ours}/_settings/index.blocks.*?flat_settings=true&ignore_unavailable=true"
+        return [
+            f"The index {index} has the setting {block}. Free some disk space, or lift the block."
+            for index, found in self._transport.request("GET", target).items()
+            for block, value in found["settings"].items()
+            if value == "true"
+        ]
 
     def vector_dialect(self) -> Literal["binary", "dense_vector"]:
         version = self._transport.request("GET", "/").get("version", {})
@@ -85,11 +104,11 @@ class EngineBuilds:
         actions = []
         for role in _BUILD_ROLES:
             alias, new = self._indices.alias(role), self._indices.of_build(role, build)
-            if instead_of:
-                old = self._indices.of_build(role, instead_of)
-                # A lost users index must not stop the build that would replace it.
-                if role == "items" or self._indices.marks(old):
-                    actions.append({"remove": {"index": old, "alias": alias, "must_exist": True}})
+            # The items' alias decides who wins. The users' follows from wherever it is, since
+            # either index may have been lost.
+            expected = [self._indices.of_build(role, instead_of)] if instead_of else []
+            for old in expected if role == "items" else self._indices.marks(alias):
+                actions.append({"remove": {"index": old, "alias": alias, "must_exist": True}})
             # An alias has one write index at most, so two first builds cannot both succeed.
             actions.append({"add": {"index": new, "alias": alias, "is_write_index": True}})
         try:
@@ -121,7 +140,8 @@ class EngineBuilds:
             index, [*_item_actions(put, manifest), *(bulk.action("delete", i) for i in removed)]
         )
         self._indices.refresh(index)
-        self._save(manifest)
+        # At random, since two changes at once would count up to the same number.
+        self._save(manifest.model_copy(update={"revision": secrets.randbits(48)}))
 
     def size_in_bytes(self, build: str) -> int:
         indices = ",".join(self._indices.of_build(role, build) for role in _BUILD_ROLES)

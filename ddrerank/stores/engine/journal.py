@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from ddrerank.features.users import LIVE_EVENTS, Live, LiveEvent
 from ddrerank.query.painless import compact
@@ -77,17 +77,26 @@ class EngineJournal:
         hits = self._current(self._events, {"range": {"arrived": {"gte": since}}})
         return (Recorded(**hit["_source"]) for hit in hits)
 
-    def erase(self, user: str, user_key: str, at: float) -> None:
+    def erase(self, user: str | None, user_key: str, at: float | None) -> int:
         tombstone = _empty_live() | {"erased": at}
         self._write(self._live, [bulk.action("index", user_key, tombstone)])
-        self._by_query(self._events, "delete", {"query": {"term": {"user": user}}})
+        if user is None:
+            return 0
+        return int(
+            self._by_query(self._events, "delete", {"query": {"term": {"user": user}}})["deleted"]
+        )
 
     def discard(self, keys: Collection[str]) -> None:
         self._write(self._events, [bulk.action("delete", key) for key in keys])
 
-    def erasures(self) -> dict[str, float]:
-        hits = self._current(self._live, {"exists": {"field": "erased"}})
-        return {hit["_id"]: hit["_source"]["erased"] for hit in hits}
+    def erasures(self, user_keys: Collection[str] | None = None) -> dict[str, float]:
+        if user_keys is None:
+            hits: Iterable[Json] = self._current(self._live, {"exists": {"field": "erased"}})
+        else:
+            target = f"/{self._live}/_mget?_source_includes=erased"
+            hits = self._transport.request("POST", target, {"ids": list(user_keys)})["docs"]
+        found = ((hit["_id"], (self._indices.source(hit) or {}).get("erased")) for hit in hits)
+        return {user_key: erased for user_key, erased in found if erased is not None}
 
     def expire(self, arrived_before: float) -> None:
         before = {"lt": arrived_before}
@@ -105,10 +114,11 @@ class EngineJournal:
         self._indices.refresh(alias)
         return self._indices.scan(alias, query)
 
-    def _by_query(self, alias: str, verb: str, body: Json) -> None:
+    def _by_query(self, alias: str, verb: str, body: Json) -> Json:
         self._indices.refresh(alias)
         target = f"/{alias}/_{verb}_by_query?conflicts=proceed&refresh=true"
-        self._transport.whole(self._transport.request("POST", target, body, timeout=JOB_SECONDS))
+        reply = self._transport.request("POST", target, body, timeout=JOB_SECONDS)
+        return self._transport.whole(reply)
 
 
 def _stamp() -> Json:

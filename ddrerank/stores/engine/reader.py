@@ -10,6 +10,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.config import MAX_WINDOW
 from ddrerank.features.items import ItemRecord
 from ddrerank.features.users import Live, Profile
+from ddrerank.query.clauses import clause
 from ddrerank.query.painless import read_score
 from ddrerank.query.plan import Page, Plan
 from ddrerank.query.search import SearchBodies, has_index_order
@@ -18,10 +19,11 @@ from ddrerank.stores.engine.builds import record_id
 from ddrerank.stores.engine.indices import Indices
 from ddrerank.stores.engine.item_documents import from_document
 from ddrerank.stores.engine.journal import read_live
-from ddrerank.text.conditions import Not, one_of_items
+from ddrerank.text.conditions import Condition, Not, one_of_items
 from ddrerank.types import Json
 
 _WIDER = 10
+_MAX_PATTERN_CHARACTERS = 1_000  # The engines' default limit.
 
 
 class EngineReader:
@@ -52,6 +54,11 @@ class EngineReader:
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
 
+    def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
+        wanted = {"stored_fields": ["_id"], "docvalue_fields": ["source"]}
+        hits = self._indices.scan(self._index("items", manifest), clause(condition), **wanted)
+        return map(_columns, hits)
+
     def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]:
         wanted = [
             {"_index": self._index("users", manifest), "_id": record_id(user_key, "profile")},
@@ -78,6 +85,21 @@ class EngineReader:
         }
         hits = self._transport.search(self._index("users", manifest), body)["hits"]["hits"]
         return [hit["sort"][0] for hit in hits]
+
+    def other_cases(self, manifest: Manifest, user: str) -> set[str]:
+        # `case_insensitive` knows only ASCII, so each letter is given in its cases.
+        cases = ({c for c in (ch, ch.lower(), ch.upper()) if len(c) == 1} for ch in user)
+        pattern = "".join("(" + "|".join(map(_literal, sorted(each))) + ")" for each in cases)
+        body = {
+            "query": {"regexp": {"user": pattern}},
+            "size": 0,
+            "aggs": {"ids": {"terms": {"field": "user"}}},
+        }
+        if len(pattern) > _MAX_PATTERN_CHARACTERS:
+            body["query"] = {"term": {"user": {"value": user, "case_insensitive": True}}}
+        both = f"{self._index('users', manifest)},{self._indices.alias('events')}"
+        found = self._transport.search(both, body)["aggregations"]["ids"]["buckets"]
+        return {bucket["key"] for bucket in found}
 
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:
         hits = self._indices.scan(
@@ -115,12 +137,18 @@ def _after(plan: Plan, ahead: list[tuple[Json, float]]) -> Plan:
 
 
 def _read_page(found: Json) -> Page:
-    # Some versions leave out base64's padding, and too much of it does no harm.
-    hits = [
-        (orjson.loads(a2b_base64(hit["fields"]["source"][0] + "==")), read_score(hit["_score"]))
-        for hit in found["hits"]
-    ]
+    hits = [(_columns(hit), read_score(hit["_score"])) for hit in found["hits"]]
     return Page(hits, *_total(found))
+
+
+def _columns(hit: Json) -> Json:
+    # Some versions leave out base64's padding, and too much of it does no harm.
+    columns: Json = orjson.loads(a2b_base64(hit["fields"]["source"][0] + "=="))
+    return columns
+
+
+def _literal(character: str) -> str:
+    return character if character.isalnum() else f"\\{character}"
 
 
 def _total(found: Json) -> tuple[int, bool]:

@@ -94,8 +94,11 @@ class Transport:
             return EngineError(f"{self.label} answered {request} with {status}. {remedy}", status)
         cause = (error.get("root_cause") or [error])[0]
         kind, reason = cause.get("type", ""), str(cause.get("reason"))[:500]
-        raised = MissingIndexError if kind == "index_not_found_exception" else EngineError
-        return raised(f"{self.label} refused {request}: {reason} ({kind}).", status, kind)
+        message = f"{self.label} refused {request}: {reason} ({kind})."
+        if kind == "index_not_found_exception":
+            remedy = "If it is one of ddrerank's, `ddrerank status` says how to repair it."
+            return MissingIndexError(f"{message} {remedy}", status, kind)
+        return EngineError(message, status, kind)
 
 
 def timed_out(label: str) -> StoreError:

@@ -1,0 +1,26 @@
+"""Which builds have been served. It is kept apart from them, for when one is lost."""
+
+from typing import NamedTuple
+
+from ddrerank.blend.manifest import Manifest
+from ddrerank.stores.base import Documents, changed
+
+_DOCUMENT = "published"
+_KEPT = 20
+
+
+class Published(NamedTuple):
+    build: str
+    previous: str | None
+    columns_digest: str
+    access_columns: list[str]
+
+
+def published(documents: Documents) -> list[Published]:
+    """The latest first."""
+    return list(map(Published._make, (documents.get(_DOCUMENT)[0] or {}).get("builds", [])))
+
+
+def note_published(documents: Documents, manifest: Manifest) -> None:
+    entry = [getattr(manifest, name) for name in Published._fields]
+    changed(documents, _DOCUMENT, lambda old: {"builds": [entry, *old.get("builds", [])][:_KEPT]})
