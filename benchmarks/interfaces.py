@@ -7,7 +7,7 @@ import time
 
 import ddrerank
 from benchmarks.http_client import http_api
-from benchmarks.rivals import Catalog, matching
+from benchmarks.rivals import Catalog, every_word
 from benchmarks.timing import in_turns, seconds, timed_command
 from benchmarks.workload import arguments, read_log, scratch_name, searches, show
 
@@ -18,7 +18,7 @@ CALLS = {
     "similar": lambda user, query, item: {"liked": item},
     "personalize": lambda user, query, item: {
         "user": user,
-        "body": {"query": matching(query)},
+        "body": {"query": every_word(query)},
         "id_field": "urn",
     },
     "record": lambda user, query, item: {"user": user, "item": item},

@@ -19,6 +19,20 @@ MAPPING = {
 RECIPE_WEIGHT, RECIPE_HALF_LIFE = 3.5, pd.Timedelta(days=60)
 
 
+def every_word(query):
+    fields = ["name^3", "schema_words", "description"]
+    return {
+        "multi_match": {"query": query, "type": "cross_fields", "operator": "and", "fields": fields}
+    }
+
+
+def any_word(query):
+    """As Amundsen asks."""
+    boosts = {"name": 5, "schema_words": 3, "description": 1.5}
+    options = {"query": query, "fuzziness": "AUTO"}
+    return {"bool": {"should": [{"match": {f: options | {"boost": b}}} for f, b in boosts.items()]}}
+
+
 class Catalog:
     """It sends its requests as ddrerank does, so that neither gains from its HTTP client."""
 
@@ -50,10 +64,13 @@ class Catalog:
     def search(self, body):
         return self.request("POST", f"/{self.index}/_search", body)["hits"]["hits"]
 
-    def bm25(self, _user, query):
+    def urns(self, body):
+        return [hit["_source"]["urn"] for hit in self.search(body | {"_source": ["urn"]})]
+
+    def bm25(self, _user, query, matching=every_word):
         return self.search({"query": matching(query)})
 
-    def recipe(self, user, query):
+    def recipe(self, user, query, matching=every_word):
         """One search in the user's history, and one in the catalog that boosts what it found."""
         own = {"bool": {"filter": [{"term": {"user": user}}, matching(query)]}}
         body = {"query": own, "size": 100, "_source": ["urn", "weight"]}
@@ -74,13 +91,6 @@ class Catalog:
                 raise RuntimeError(f"{index} refused a document")
         self.request("POST", f"/{index}/_forcemerge?max_num_segments=1")
         self.request("POST", f"/{index}/_refresh")
-
-
-def matching(query):
-    fields = ["name^3", "schema_words", "description"]
-    return {
-        "multi_match": {"query": query, "type": "cross_fields", "operator": "and", "fields": fields}
-    }
 
 
 def recipe_weights(events, now):

@@ -5,7 +5,7 @@ import pandas as pd
 
 import ddrerank
 from benchmarks.http_client import http_api
-from benchmarks.rivals import Catalog, matching
+from benchmarks.rivals import Catalog, every_word
 from benchmarks.timing import in_turns, per_second, seconds
 from benchmarks.workload import arguments, read_log, scratch_name, searches, show
 
@@ -75,7 +75,7 @@ def main():
         ranker, hosted = open_ranker(), open_ranker()
 
         def personalize(user, query):
-            catalog.search(hosted.personalize(user, {"query": matching(query)}, "urn", "schema"))
+            catalog.search(hosted.personalize(user, {"query": every_word(query)}, "urn", "schema"))
 
         contenders = {"search": ranker.search, "personalize": personalize}
         times = in_turns(

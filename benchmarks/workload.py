@@ -5,9 +5,11 @@ import json
 import secrets
 from contextlib import contextmanager
 from pathlib import Path
+from random import Random
 
 import pandas as pd
 
+from ddrerank.pipeline.stand_ins import maybe_slipped
 from ddrerank.stores import open_store
 
 
@@ -36,6 +38,13 @@ def searches(events, count, seed=1):
     """Distinct pairs of a user and a query."""
     pairs = events.loc[events["query"] != "", ["user_id", "query"]].drop_duplicates()
     return list(pairs.sample(frac=1, random_state=seed)[:count].itertuples(index=False, name=None))
+
+
+def with_slips(events, items):
+    """Each event's query, half of them with a slip."""
+    parents, rng = events.item_id.map(items.set_index("item_id").parent_id).fillna(""), Random(0)
+    pairs = zip(events["query"], parents, strict=True)
+    return [maybe_slipped(query.split(), parent, rng) for query, parent in pairs]
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 import asyncio
 import contextvars
 import functools
+import math
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ddrerank.ranker import Ranker
+from ddrerank.stores.deadline import deadline
 from ddrerank.stores.engine.clients import callers_loop
 from ddrerank.stores.forks import per_process
 
@@ -18,15 +20,23 @@ Answer = TypeVar("Answer")
 
 
 def _awaitable(
-    method: Callable[Concatenate[Ranker, Arguments], Answer],
+    method: Callable[Concatenate[Ranker, Arguments], Answer], limit: str | None = None
 ) -> Callable[Concatenate["AsyncRanker", Arguments], Coroutine[Any, Any, Answer]]:
+    """`limit` names the setting that bounds the call, with its wait for a worker."""
+
     async def call(
         self: "AsyncRanker", /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Answer:
-        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
-        context.run(callers_loop.set, loop)
-        work = functools.partial(method, self.sync, *args, **kwargs)
-        return await loop.run_in_executor(self._workers(), context.run, work)
+        seconds = getattr(self.sync.services.settings, limit) if limit else math.inf
+        with deadline(seconds):
+            context = contextvars.copy_context()
+        context.run(callers_loop.set, asyncio.get_running_loop())
+        work = functools.partial(context.run, functools.partial(method, self.sync, *args, **kwargs))
+        queued = self._workers().submit(work)
+        answer = asyncio.wrap_future(queued)
+        if limit and not (await asyncio.wait([answer], timeout=seconds))[0] and queued.cancel():
+            return work()  # With no time left, this waits for nothing, and fails in its own way.
+        return await answer
 
     return functools.wraps(method)(call)
 
@@ -41,12 +51,12 @@ class AsyncRanker:
         self.sync = Ranker(store, name, **settings)
         self._workers = per_process(lambda: ThreadPoolExecutor(_CALLS_AT_ONCE, "ddrerank"))
 
-    search = _awaitable(Ranker.search)
-    recommend = _awaitable(Ranker.recommend)
-    similar = _awaitable(Ranker.similar)
-    personalize = _awaitable(Ranker.personalize)
-    record = _awaitable(Ranker.record)
-    record_many = _awaitable(Ranker.record_many)
+    search = _awaitable(Ranker.search, "timeout")
+    recommend = _awaitable(Ranker.recommend, "timeout")
+    similar = _awaitable(Ranker.similar, "timeout")
+    personalize = _awaitable(Ranker.personalize, "profile_timeout")
+    record = _awaitable(Ranker.record, "timeout")
+    record_many = _awaitable(Ranker.record_many, "timeout")
     forget = _awaitable(Ranker.forget)
     opt_out = _awaitable(Ranker.opt_out)
     opt_in = _awaitable(Ranker.opt_in)

@@ -1,6 +1,7 @@
 """Settings, from arguments, then `DDRERANK_*` variables, then `ddrerank.toml`."""
 
 import difflib
+import functools
 import os
 import tomllib
 from collections.abc import Mapping
@@ -100,6 +101,7 @@ class Settings(BaseSettings):
     )
 
     store: str = Field(".ddrerank", min_length=1, repr=False)  # A URL can hold a password.
+    cloud_id: str | None = None
     name: str = Field("ddrerank", pattern=r"^[a-z0-9][a-z0-9_.-]{0,99}$")
     api_key: SecretStr | None = None
     username: str | None = None
@@ -159,7 +161,25 @@ def _values(overrides: Mapping[str, Any]) -> dict[str, Any]:
     except UnreadableVariableError as error:
         raise SettingsError(f"A {PREFIX}* variable must hold JSON: {error}.") from None
     given = {key: value for key, value in overrides.items() if value is not None}
-    return _merged(_merged(_read_file(path), from_variables), given)
+    layers = map(_with_cloud_url, (_read_file(path), from_variables, given))
+    return functools.reduce(_merged, layers)
+
+
+def _with_cloud_url(values: dict[str, Any]) -> dict[str, Any]:
+    """`cloud_id` is another spelling of `store`, so a later source of either replaces it."""
+    if "cloud_id" not in values:
+        return values
+    from elastic_transport.client_utils import parse_cloud_id
+
+    if "store" in values:
+        raise SettingsError("Settings 'store' and 'cloud_id' both say where it is. Give one.")
+    try:
+        host, port = parse_cloud_id(str(values["cloud_id"])).es_address or ("", 0)
+    except ValueError:
+        host = ""
+    if not host:
+        raise SettingsError("Setting 'cloud_id': copy it whole from Elastic Cloud.")
+    return values | {"store": f"https://{host}:{port}"}
 
 
 def validated(kind: type[Checked], values: Mapping[str, Any], within: str = "") -> Checked:

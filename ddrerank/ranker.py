@@ -1,7 +1,7 @@
 """The interface that a search backend calls."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache, partial
@@ -25,7 +25,9 @@ from ddrerank.online.search import Request
 from ddrerank.online.served import Served
 from ddrerank.online.services import Services
 from ddrerank.online.shown_lists import ListKind
+from ddrerank.query.host_functions import HostFields
 from ddrerank.stores import open_store
+from ddrerank.stores.deadline import deadline
 from ddrerank.stores.forks import per_process
 from ddrerank.text.filters import Filters
 
@@ -71,7 +73,7 @@ class Ranker:
         if match not in get_args(Match):
             raise InputError(f"match must be 'any' or 'all', not {match!r}.")
         request = _request(text, size, offset, filters, (), explain, at)
-        return self._for_user(user, replace(request, match_all=match == "all"))
+        return self._for_user(user, replace(request, match=match))
 
     def recommend(
         self,
@@ -103,8 +105,8 @@ class Ranker:
         if not likes:
             raise InputError("similar needs at least one liked item.")
         request = _request(None, size, offset, filters, likes + dislikes, explain, at)
-        ranking, watcher = self.services.ranking, self.services.watcher
-        return watcher.using(lambda served: ranking.for_items(served, likes, dislikes, request))
+        ranking = self.services.ranking
+        return self._in_time(lambda served: ranking.for_items(served, likes, dislikes, request))
 
     def personalize(
         self,
@@ -113,18 +115,29 @@ class Ranker:
         id_field: str,
         parent_field: str | None = None,
         at: datetime | None = None,
+        *,
+        query: str | None = None,
+        index: str | None = None,
     ) -> HostBody:
         """A copy of a request for another index, with the same matches in this user's order.
 
         If that cannot be done safely or in time, the copy is unchanged and `reason` says why.
         A body with `search_after` needs `at`, and raises instead.
+
+        `query` is the text that was typed, which is otherwise read from the body. With the host's
+        `index`, the first call checks that `id_field` holds the build's ids.
         """
         if not isinstance(body, Mapping):
             raise InputError(f"body must be a dict, not {type(body).__name__}.")
         limits.check_json("body", body)
         parent = None if parent_field is None else checked_id("parent_field", parent_field)
         request = HostRequest(
-            _user(user), body, checked_id("id_field", id_field), parent, seconds(at)
+            _user(user),
+            body,
+            HostFields(checked_id("id_field", id_field), parent),
+            seconds(at),
+            None if query is None else checked_text("query", query, limits.MAX_QUERY_CHARACTERS),
+            None if index is None else checked_id("index", index),
         )
         return self.services.hosting.personalize(request)
 
@@ -145,10 +158,12 @@ class Ranker:
 
     def record_many(self, events: Sequence[Event]) -> None:
         """As `record`, in one round of requests. If one event is invalid, none is kept."""
-        manifest = self.services.watcher.current().manifest
-        excluded = self.services.settings.events.exclude_users
-        for user in recording.record(self.services.store, manifest, events, excluded):
-            self.services.users.evict(user)
+        services, settings = self.services, self.services.settings
+        with deadline(settings.timeout):
+            manifest = services.watcher.current().manifest
+            excluded = settings.events.exclude_users
+            for user in recording.record(services.store, manifest, events, excluded):
+                services.users.evict(user)
 
     def forget(self, user: str) -> Erasure:
         """Erase the user's history, for good. Events that are recorded later start a new one.
@@ -204,7 +219,11 @@ class Ranker:
                 self.services.shown.add(served, assigned, shown, at, request.offset, kind)
             return result
 
-        return self.services.watcher.using(ranked)
+        return self._in_time(ranked)
+
+    def _in_time(self, work: Callable[[Served], Result]) -> Result:
+        with deadline(self.services.settings.timeout):
+            return self.services.watcher.using(work)
 
 
 def personalized_search(user: str | None, query: str, **options: Any) -> Result:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from ddrerank.admin.update_safety import refuse_lossy_numbers, refuse_unsafe_indices
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import InputError
 from ddrerank.online.served import ATTACHMENTS_DOCUMENT
-from ddrerank.query.host import ATTACHED, stamped
+from ddrerank.query.host_functions import ATTACHED, stamped
 from ddrerank.stores import open_store
 from ddrerank.stores.base import Store, changed
 from ddrerank.stores.engine import cluster_of
@@ -63,8 +64,7 @@ class _Host:
         self._mappings = self._request("GET", f"/{self._path}/_mapping", accept=[404])
         if not self._mappings or "error" in self._mappings:
             raise InputError(f"There is no index {index!r}. Check --index.")
-        for concrete, body in self._mappings.items():
-            _refuse_unsafe(concrete, body["mappings"])
+        refuse_unsafe_indices(self._indices, index, self._mappings)
 
     def attach(self, id_field: str) -> Attached:
         manifest = self._store.manifest()
@@ -72,9 +72,10 @@ class _Host:
         unmapped = any(
             ATTACHED not in b["mappings"].get("properties", {}) for b in self._mappings.values()
         )
+        self._indices.refresh(self._path)
+        refuse_lossy_numbers(self._indices, self._index, _lacking(manifest.build))
         if not self._dry_run:
             self._request("PUT", f"/{self._path}/_mapping", _mapping(manifest), timeout=JOB_SECONDS)
-        self._indices.refresh(self._path)
         counts = Counter(up_to_date=self._count(stamped(manifest.build)))
         for concrete in self._mappings:
             pending = self._pending(concrete, id_field, manifest.build)
@@ -86,20 +87,21 @@ class _Host:
         )
 
     def detach(self) -> Attached:
-        self._register(None)
         self._indices.refresh(self._path)
         attached = {"exists": {"field": f"{ATTACHED}.build"}}
+        refuse_lossy_numbers(self._indices, self._index, attached)
+        self._register(None)
         counts = Counter(changed=self._count(attached))
         if not self._dry_run:
-            counts = self._update(self._path, attached, {"source": _UNSET})
+            counts = self._update(attached, {"source": _UNSET})
             self._indices.refresh(self._path)
         return Attached(self._index, self._dry_run, None, **counts)
 
     def _pending(self, index: str, id_field: str, build: str) -> Iterator[tuple[str, str]]:
         """The `_id` and item id of each document that lacks this build's fields."""
         wanted = [] if id_field == "_id" else [id_field]
-        query = {"bool": {"must_not": stamped(build)}}
-        for hit in self._indices.scan(quote(index), query, _source=False, docvalue_fields=wanted):
+        query = _lacking(build, _in(index))
+        for hit in self._indices.scan(self._path, query, _source=False, docvalue_fields=wanted):
             values = hit.get("fields", {}).get(id_field, [""]) if wanted else [hit["_id"]]
             yield hit["_id"], str(values[0])
 
@@ -109,18 +111,16 @@ class _Host:
         by_id = {key: fields[item] for key, item in batch.items() if item in fields}
         counts = Counter(changed=len(by_id))
         if by_id and not self._dry_run:
-            query = {
-                "bool": {
-                    "filter": {"ids": {"values": list(by_id)}},
-                    "must_not": stamped(manifest.build),
-                }
-            }
-            counts = self._update(quote(index), query, {"source": _SET, "params": {"by_id": by_id}})
+            query = _lacking(manifest.build, _in(index), {"ids": {"values": list(by_id)}})
+            counts = self._update(query, {"source": _SET, "params": {"by_id": by_id}})
         return counts + Counter(unknown=len(batch) - len(by_id))
 
-    def _update(self, path: str, query: Json, script: Json) -> Counter[str]:
-        """By query, which never creates a document and never overwrites a newer version of one."""
-        target, updated = f"/{path}/_update_by_query?conflicts=proceed", 0
+    def _update(self, query: Json, script: Json) -> Counter[str]:
+        """By query, which never creates a document and never overwrites a newer version of one.
+
+        It goes through the name that was given, so that an alias's filter applies.
+        """
+        target, updated = f"/{self._path}/_update_by_query?conflicts=proceed&pipeline=_none", 0
         for _ in range(_TRIES_AGAINST_WRITERS):
             reply = self._request(
                 "POST", target, {"query": query, "script": script}, timeout=JOB_SECONDS
@@ -128,7 +128,7 @@ class _Host:
             updated += self._indices.transport.whole(reply)["updated"]
             if not reply["version_conflicts"]:
                 break
-            self._indices.refresh(path)
+            self._indices.refresh(self._path)
         return Counter(changed=updated, contended=reply["version_conflicts"])
 
     def _count(self, query: Json) -> int:
@@ -153,25 +153,15 @@ class _Host:
             )
 
 
+def _lacking(build: str, *conditions: Json) -> Json:
+    return {"bool": {"filter": conditions, "must_not": stamped(build)}}
+
+
+def _in(index: str) -> Json:
+    return {"term": {"_index": index}}
+
+
 def _mapping(manifest: Manifest) -> Json:
     # Always bytes: a dense_vector's size is fixed for good, and a later build's may differ.
     fields = signal_mappings(manifest, "binary") | {"build": {"type": "keyword"}}
     return {"properties": {ATTACHED: {"dynamic": False, "properties": fields}}}
-
-
-def _refuse_unsafe(index: str, mapping: Json) -> None:
-    source = mapping.get("_source", {})
-    partial = source.get("excludes") or source.get("includes") or source.get("enabled") is False
-    if partial or source.get("mode", "stored") != "stored":
-        raise InputError(
-            f"{index!r} keeps some fields out of _source, and an update would erase them. "
-            f"Nothing was changed. Use personalize without attach."
-        )
-    if "ddrerank" in mapping.get("_meta", {}):
-        raise InputError(f"{index!r} is one of ddrerank's own indices. Give the host's index.")
-    there = mapping.get("properties", {}).get(ATTACHED)
-    if there and there.get("properties", {}).get("vector", {}).get("type") != "binary":
-        raise InputError(
-            f"{index!r} has a field {ATTACHED!r} that attach did not map. Nothing was changed. "
-            f"Leave that field out when the index is next rebuilt."
-        )

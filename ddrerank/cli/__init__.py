@@ -30,6 +30,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("ddrerank").setLevel(logging.INFO)
+    # It logs a traceback for each retry, and the error that follows says it better.
+    logging.getLogger("elastic_transport").setLevel(logging.ERROR)
     try:
         app(prog_name="ddrerank")
     except DdrerankError as error:

@@ -1,5 +1,6 @@
 """The commands that look after a store, and serve it."""
 
+import logging
 import os
 import sys
 from contextlib import closing
@@ -21,6 +22,8 @@ app = typer.Typer()
 
 UNHEALTHY_EXIT_CODE = 2
 
+HostIdField = Annotated[str, typer.Option(help="The host's field that holds each item_id.")]
+
 
 @app.command()
 def serve(
@@ -39,7 +42,7 @@ def serve(
 @app.command()
 def attach(
     index: Annotated[str, typer.Option(help="The host's index, alias or pattern.")],
-    id_field: Annotated[str, typer.Option(help="Its field that holds each item_id.")] = "_id",
+    id_field: HostIdField = "_id",
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would change.")
     ] = False,
@@ -133,13 +136,20 @@ def migrate(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson 
 
 
 @app.command()
-def doctor(store: opt.Store = None, name: opt.Name = None, as_json: opt.AsJson = False) -> None:
-    """Check the connection, version, privileges, script settings and extras."""
+def doctor(
+    index: Annotated[str | None, typer.Option(help="Also check this index of a host.")] = None,
+    id_field: HostIdField = "_id",
+    store: opt.Store = None,
+    name: opt.Name = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Check the connection, version, privileges, mappings, scripts and extras."""
     from ddrerank.pipeline.doctor import examine
 
+    logging.getLogger("ddrerank").setLevel(logging.WARNING)  # It makes a build of its own.
     opened, settings = open_store(store, name=name)
     with closing(opened):
-        findings = examine(opened, settings)
+        findings = examine(opened, settings, index, id_field)
     rows = [("ok" if each.ok else "FAILED", each.check, each.detail) for each in findings]
     print_json(findings) if as_json else print_table(rows)
     raise typer.Exit(0 if all(each.ok for each in findings) else 1)
@@ -166,6 +176,7 @@ def schedule(
     ]
     # A URL may hold a password, which other accounts could read from a command line.
     chosen = {f"{PREFIX}STORE": settings.store, f"{PREFIX}NAME": settings.name}
+    chosen[f"{PREFIX}CLOUD_ID"] = ""  # The store's URL stands for it.
     command = [sys.executable, "-m", "ddrerank", "build", *paths]
     scheduler = Scheduler(settings.schedule, command, os.environ | chosen)
     with closing(opened):

@@ -96,7 +96,7 @@ class Catalog:
 
     def digest(self) -> str:
         cells = pd.util.hash_pandas_object(self.frame.astype("str"), index=False, categorize=False)
-        return f"{cells.sum() ^ xxh3_64_intdigest(str(list(self.frame)).encode()):x}"
+        return f"{int(cells.sum()) ^ xxh3_64_intdigest(str(list(self.frame)).encode()):x}"
 
     @classmethod
     def of(cls, items: Sequence[Json]) -> "Catalog":

@@ -9,7 +9,7 @@ from ddrerank.text.conditions import Condition, all_of, any_of
 from ddrerank.text.vocabulary import Vocabulary
 
 # How much of a query word's worth an expansion keeps. There are few values, since each costs the
-# engine a clause. Measured: a change of 0.1 in either moves NDCG by under 0.003.
+# engine a clause.
 LIKELY, POSSIBLE = 0.85, 0.6
 
 

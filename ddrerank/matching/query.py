@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
+from typing import Literal
 
 from ddrerank.errors import InputError
 from ddrerank.lazy import cached_property
@@ -40,6 +41,9 @@ _LABELS = {Field.NAME: "name", Field.PARENT: "parent", Field.PARENT_NAME: "paren
 _PROSE = {Field.SUMMARY, Field.BODY}
 _MAX_EXACT_SPELLINGS = 16
 
+# Which words an item must have: enough of them, all but the stop words, or all.
+Requirement = Literal["any", "content", "all"]
+
 
 class TextQuery:
     """A user's query, resolved against one build. With `meanings`, it also finds by meaning.
@@ -54,10 +58,11 @@ class TextQuery:
         synonyms: Synonyms,
         meanings: MeaningIndex | None = None,
         *,
-        match_all: bool = False,
+        match: Requirement = "any",
         access: Sequence[Condition] = (),
     ) -> None:
-        self._vocabulary, self._synonyms, self._match_all = parser.vocabulary, synonyms, match_all
+        self._vocabulary, self._synonyms, self._match = parser.vocabulary, synonyms, match
+        match_all = match == "all"
         parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match_all else MAX_TERMS)
         self._parsed = parsed._replace(parent_visible=list(map(on_parent, access)))
         self.text, self.words = text, self._parsed.words
@@ -90,7 +95,7 @@ class TextQuery:
         named = [p for group in self._bonuses for p in group if p.feature in (EXACT_NAME, NAMED)]
         whole = [p.condition for p in named + self._substitutes]
         related = [*map(item_tag, chosen), *self._meaning.nearest]
-        ways = [self._every_word()] if self._match_all else [*self._enough_words(), *related]
+        ways = [*self._enough_words(), *related] if self._match == "any" else [self._every_word()]
         return any_of(*ways, *(each for each in whole if not isinstance(each, Impact)))
 
     def score(
@@ -134,9 +139,10 @@ class TextQuery:
         return [word for word in self.words if word not in STOP_WORDS] or self.words
 
     def _every_word(self) -> Condition:
+        words = dict.fromkeys(self.words if self._match == "all" else self._content_words)
         terms = self._parsed.terms
-        is_possible = terms and terms.keys() >= set(self.words)
-        return all_of(*map(self._anywhere, terms.values())) if is_possible else NOTHING
+        is_possible = words and terms.keys() >= words.keys()
+        return all_of(*(self._anywhere(terms[word]) for word in words)) if is_possible else NOTHING
 
     def _enough_words(self) -> list[Condition]:
         terms = [term for term in self._scored if term.word not in STOP_WORDS] or self._scored

@@ -11,6 +11,7 @@ from ddrerank.matching.meaning import CLUSTERS_TABLE, MeaningIndex
 from ddrerank.matching.parser import QueryParser
 from ddrerank.signals import SIGNALS_TABLE
 from ddrerank.stores.base import Builds
+from ddrerank.stores.deadline import locked, not_counted
 from ddrerank.stores.forks import per_process
 from ddrerank.stores.tables import Tables
 from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
@@ -52,13 +53,14 @@ class BuildTables:
     def meanings(self, wanted: bool | None) -> tuple[MeaningIndex | None, str | None]:
         """The index, or else a notice of why it is missing. `wanted` is the setting `semantic`."""
         if self._manifest.semantic and wanted is not False:
-            return self._table(CLUSTERS_TABLE, _with_encoder)
+            with not_counted():  # The encoder may even have to be downloaded.
+                return self._table(CLUSTERS_TABLE, _with_encoder)
         unbuilt = "Searched by words only: the served build was made without semantic = true."
         return None, unbuilt if wanted else None
 
     def _table(self, name: str, read: Callable[[Json], Loaded]) -> Loaded:
         if name not in self._loaded:
-            with self._loading():
+            with locked(self._loading()):
                 if name not in self._loaded:
                     self._loaded[name] = read(
                         Tables.of_build(self._builds, self._manifest.build).get(name)

@@ -50,6 +50,8 @@ class Ranking:
                 state = self._users.read(served.manifest, user)
         except StoreError as error:
             self._users.evict(user)
+            if request.for_host:
+                raise
             result = search.run(impersonal(served, weights, at))
             return replace(result, reason=f"the profile could not be read: {error}")
         if result and cached and cached.version == state.version:

@@ -8,7 +8,7 @@ from ddrerank.blend.explanation import explain
 from ddrerank.config import MAX_WINDOW, Settings
 from ddrerank.features.items import meeting
 from ddrerank.matching.matchers.names import OUTRIGHT_POINTS, whole_name_tag
-from ddrerank.matching.query import TextQuery
+from ddrerank.matching.query import Requirement, TextQuery
 from ddrerank.names import plain_name
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.context import UserContext
@@ -36,7 +36,9 @@ class Request:
     exclude: Sequence[str] = ()
     explain: bool = False
     at: float | None = None
-    match_all: bool = False
+    match: Requirement = "any"
+    # For `personalize`: by words only, uncounted, and an error rather than an impersonal order.
+    for_host: bool = False
     by_admin: bool = False  # An admin sees every item, so needs no filter on the access columns.
 
 
@@ -58,20 +60,23 @@ class Search:
             *served.manifest.access_columns,
             *map(plain_name, settings.access_columns or ()),
         }
-        on_access = None if request.by_admin else access_filters(request.filters, access_columns)
+        sees_all = request.by_admin or request.for_host
+        on_access = None if sees_all else access_filters(request.filters, access_columns)
         self.access = filter_conditions(on_access, served.manifest.columns)
         if request.exclude:
             self._allowed.append(Not(one_of_items(request.exclude)))
         self._query, self._notice = None, None
         if request.query is not None:
             parser, synonyms = served.tables.parser(), served.tuning.phrases
-            meanings, self._notice = served.tables.meanings(settings.semantic)
+            meanings, self._notice = served.tables.meanings(
+                False if request.for_host else settings.semantic
+            )
             self._query = TextQuery(
                 request.query,
                 parser,
                 synonyms,
                 meanings,
-                match_all=request.match_all,
+                match=request.match,
                 access=self.access,
             )
 
@@ -130,7 +135,10 @@ class Search:
             offset=request.offset,
             until=request.at,
             profile_version=version,
-            count_up_to=max(self._settings.count_up_to, request.offset + request.size + 1),
+            count_up_to=max(
+                1 if request.for_host else self._settings.count_up_to,
+                request.offset + request.size + 1,
+            ),
         )
         if query := self._query:
             chosen = found_items(user.values, self._served.manifest.signals, user.weights)
@@ -142,7 +150,7 @@ class Search:
         return self._reader.search(self._served.manifest, plan)
 
     def _matching(self, page: Page) -> str | None:
-        if not (self._query and page.hits):
+        if not (self._query and page.hits) or self._request.for_host:
             return None
         item = page.hits[0][0]
 

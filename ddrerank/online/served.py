@@ -72,7 +72,7 @@ class Watcher:
         if served is None:
             return self.refresh()
         # Other threads don't wait for the check, unless what they have is too old to promise.
-        wait = max(0, min(self._patience, seconds_left())) if age > 2 * REFRESH_SECONDS else 0
+        wait = seconds_left(self._patience) if age > 2 * REFRESH_SECONDS else 0
         if age > REFRESH_SECONDS and self._checking.acquire(timeout=wait):
             try:
                 if time.monotonic() - self._checked > REFRESH_SECONDS:

@@ -18,9 +18,10 @@ class Services:
         self.users = Users(store.reader, self.preloaded)
         self.shown = ShownLists(store.journal)
         self.ranking = Ranking(store.reader, self.users, settings)
-        self.hosting = Hosting(store.reader, self.watcher, self.users, self.shown, settings)
+        self.hosting = Hosting(store, self.watcher, self.users, self.ranking, self.shown, settings)
 
     def close(self) -> None:
         self.preloaded.stop()
+        self.hosting.close()
         self.shown.flush()
         self.store.close()

@@ -1,7 +1,6 @@
 """Check an installation and its store, and name the remedy for each fault."""
 
 import os
-import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,22 +8,18 @@ from pathlib import Path
 
 from ddrerank import extras
 from ddrerank.config import Settings
-from ddrerank.errors import DdrerankError, SettingsError, StoreError
+from ddrerank.errors import DdrerankError, InputError, SettingsError, StoreError
 from ddrerank.models.device import Device
 from ddrerank.online.assignment import Assignment
+from ddrerank.online.host_ids import id_match
 from ddrerank.online.search import Request
 from ddrerank.online.services import Services
 from ddrerank.pipeline.learning import check_settings
-from ddrerank.query.painless import score_source
+from ddrerank.pipeline.rehearsal import Rehearsal
 from ddrerank.stores.base import Store
-from ddrerank.stores.engine import EngineStore, bulk
-from ddrerank.stores.engine.transport import EngineError
+from ddrerank.stores.engine import EngineStore
 
 _OLDEST = {"Elasticsearch": (8, 0), "OpenSearch": (2, 19)}
-_SCRIPT_REMEDY = (
-    "The cluster must allow inline Painless: check script.allowed_types and "
-    "script.allowed_contexts, and that search.allow_expensive_queries is not false."
-)
 
 
 @dataclass(frozen=True)
@@ -34,16 +29,21 @@ class Finding:
     detail: str
 
 
-def examine(store: Store, settings: Settings) -> list[Finding]:
+def examine(
+    store: Store, settings: Settings, index: str | None = None, id_field: str = "_id"
+) -> list[Finding]:
     findings = [_finding("extras", partial(_extras, settings))]
     if isinstance(store, EngineStore):
         findings.append(_finding("connection", partial(_version, store)))
         if not findings[-1].ok:
             return findings
-        findings += _scratch_checks(store)
+        findings += _rehearsed(Rehearsal(store, settings))
     else:
         findings.append(_finding("folder", partial(_folder, Path(settings.store).expanduser())))
-    return [*findings, _finding("build", partial(_served, store, settings))]
+    findings.append(_finding("build", partial(_served, store, settings)))
+    if index:
+        findings.append(_finding("host's ids", partial(_host_ids, store, index, id_field)))
+    return findings
 
 
 def _finding(check: str, look: Callable[[], str]) -> Finding:
@@ -71,49 +71,28 @@ def _folder(path: Path) -> str:
 
 
 def _version(store: EngineStore) -> str:
-    version = store.indices.transport.request("GET", "/").get("version", {})
-    engine = "OpenSearch" if version.get("distribution") == "opensearch" else "Elasticsearch"
-    number, oldest = str(version.get("number", "0.0")), _OLDEST[engine]
-    if tuple(map(int, number.split(".")[:2])) < oldest:
-        raise StoreError(
-            f"{engine} {number} is too old. Upgrade to {oldest[0]}.{oldest[1]} or later."
-        )
+    engine, version = store.indices.flavour.engine, store.indices.flavour.version
+    if version is None:
+        return f"{engine}, as a managed service that does not tell its version."
+    number, oldest = (".".join(map(str, each)) for each in (version, _OLDEST[engine]))
+    if version < _OLDEST[engine]:
+        raise StoreError(f"{engine} {number} is too old. Upgrade to {oldest} or later.")
     return f"{engine} {number}."
 
 
-def _scratch_checks(store: EngineStore) -> Iterator[Finding]:
-    """Do what a build and a search do, on an index of its own that is then deleted."""
-    indices, request = store.indices, store.indices.transport.request
-    build = f"doctor-{secrets.token_hex(3)}"
-    index = indices.of_build("items", build)
+def _rehearsed(rehearsal: Rehearsal) -> Iterator[Finding]:
+    for check, step in rehearsal.steps():
+        yield (found := _finding(check, step))
+        if not found.ok:
+            break
+    yield _finding("tidying", rehearsal.tidy)
 
-    def privileges() -> str:
-        indices.create(index, {"settings": {}, "mappings": {}}, f"{index}-writer", build=build)
-        bulk.send(indices.transport, f"/{index}/_bulk", [bulk.action("index", "1", {})])
-        request("POST", f"/{index}/_forcemerge")
-        indices.refresh(index)
-        list(indices.scan(index))
-        return "This account can build."
 
-    def scripts() -> str:
-        # The query matches nothing, so the script is compiled but never run.
-        scored = {"query": {"term": {"_id": "none"}}, "script": {"source": score_source("binary")}}
-        update = {"script": {"source": "ctx._source.checked = true"}}
-        try:
-            indices.transport.search(index, {"query": {"script_score": scored}})
-            request("POST", f"/{index}/_update/1", update)
-        except EngineError as error:
-            raise StoreError(f"{error} {_SCRIPT_REMEDY}") from None
-        return "Score and update scripts are allowed."
-
-    def tidying() -> str:
-        store.builds.drop(build)
-        return "This account can delete old builds."
-
-    yield (allowed := _finding("privileges", privileges))
-    if allowed.ok:
-        yield _finding("scripts", scripts)
-    yield _finding("tidying", tidying)
+def _host_ids(store: Store, index: str, id_field: str) -> str:
+    match = id_match(store, store.manifest(), index, id_field)
+    if not match.works:
+        raise InputError(str(match))
+    return str(match)
 
 
 def _served(store: Store, settings: Settings) -> str:

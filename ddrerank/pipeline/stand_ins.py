@@ -23,6 +23,10 @@ def stand_in(name: str, parent: str, seed: int) -> str:
     rng, typed = Random(seed), words(name)
     if typed and rng.random() > _WHOLE_NAME_SHARE:
         typed = [rng.choice(typed)]
+    return maybe_slipped(typed, parent, rng)
+
+
+def maybe_slipped(typed: list[str], parent: str, rng: Random) -> str:
     if typed and rng.random() < _SLIP_SHARE:
         typed = rng.choice(_SLIPS)(typed, words(parent), rng)
     return " ".join(typed)

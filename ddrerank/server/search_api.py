@@ -55,6 +55,8 @@ class PersonalizeRequest(Section):
     id_field: str
     parent_field: str | None = None
     at: datetime | None = None
+    query: str | None = None
+    index: str | None = None
 
 
 class Personalized(BaseModel):

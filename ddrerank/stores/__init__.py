@@ -10,7 +10,6 @@ from ddrerank.stores.base import Store
 from ddrerank.stores.embedded import open_folder
 from ddrerank.stores.engine import open_engine
 from ddrerank.stores.engine.clients import ClientSender
-from ddrerank.stores.engine.http import HttpSender
 
 _LIKE_AN_ADDRESS = re.compile(r"://|^https?:|^[\w.-]+:\d+/?$|@.*:\d+")
 
@@ -30,6 +29,8 @@ def store_of(store: Any, settings: Settings) -> Store:
     if not isinstance(store, str | Path | None):
         return open_engine(ClientSender(store), settings)
     if settings.store.lower().startswith(("http://", "https://")):
+        from ddrerank.stores.engine.http import HttpSender  # Slow to import.
+
         return open_engine(HttpSender(settings), settings)
     if _LIKE_AN_ADDRESS.search(settings.store):
         raise SettingsError("Setting 'store': a cluster's URL starts with http:// or https://.")

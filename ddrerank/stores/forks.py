@@ -6,16 +6,21 @@ and a lock that another thread held stays held.
 
 import os
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 Made = TypeVar("Made")
 
 
-def per_process(make: Callable[[], Made]) -> Callable[[], Made]:
-    made: dict[int, Made] = {}
+class per_process(Generic[Made]):  # noqa: N801
+    """Call it for this process's own."""
 
-    def own() -> Made:
-        process = os.getpid()
-        return made[process] if process in made else made.setdefault(process, make())
+    def __init__(self, make: Callable[[], Made]) -> None:
+        self._make, self._made = make, dict[int, Made]()
 
-    return own
+    def __call__(self) -> Made:
+        made, process = self._made, os.getpid()
+        return made[process] if process in made else made.setdefault(process, self._make())
+
+    def release(self) -> Made:
+        """Hand it over to be closed. A later call makes another."""
+        return self._made.pop(os.getpid(), None) or self._make()

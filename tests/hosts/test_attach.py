@@ -1,16 +1,21 @@
 import json
 import math
 import threading
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import pytest
+from opensearchpy import OpenSearch
 
 import ddrerank
-from ddrerank import InputError
+from ddrerank import InputError, StoreError
 from tests.hosts.host import PARTY
+from tests.support.proxy import altered
 from tests.support.samples import NOW, ago, bank_frames, events
 
-ALL = PARTY | {"size": 500}
+IDS = ("RISK.Party", "RISK")
+ALL = {"query": {"constant_score": {"filter": PARTY["query"]}}, "size": 500}
 
 
 @pytest.fixture
@@ -82,6 +87,85 @@ def test_a_mapping_that_would_lose_data_is_refused(built, own_host, source):
     with pytest.raises(InputError, match="out of _source"):
         attach(built, own_host)
     assert "ddrerank" not in json.dumps(own_host.request("GET", f"/{own_host.index}/_mapping"))
+
+
+@pytest.fixture
+def documents(built):
+    """Loads JSON, just as it is spelt, into a host's index of the items `RISK.Party` and `RISK`."""
+    index = f"{built.name}-host"
+
+    def load(*sources, **created):
+        built.request("PUT", f"/{index}", created)
+        lines = [f'{{"index":{{"_id":"{i}"}}}}\n{s}\n' for i, s in zip(IDS, sources, strict=False)]
+        built.request("POST", f"/{index}/_bulk?refresh=true", "".join(lines).encode())
+        return index
+
+    return load
+
+
+def stored(place, index):
+    found = place.request(
+        "GET", f"/{index}/_search", parse=partial(json.loads, parse_float=Decimal)
+    )
+    return {hit["_id"]: hit["_source"] for hit in found["hits"]["hits"]}
+
+
+def test_every_other_field_stays_and_no_pipeline_runs_again(built, documents):
+    append = {"processors": [{"append": {"field": "labels", "value": "x"}}]}
+    built.request("PUT", f"/_ingest/pipeline/{built.name}", append)
+    source = '{"price": 1.10, "third": 0.3333333333333333, "huge": 123456789012345678901234567890}'
+    index = documents(
+        source, settings={"default_pipeline": built.name}, mappings={"dynamic": False}
+    )
+    before = stored(built, index)
+    assert ddrerank.attach(index, "_id", built.store, built.name).changed == 1
+    after = stored(built, index)
+    del after["RISK.Party"]["ddrerank"]
+    ddrerank.attach(index, "_id", built.store, built.name, undo=True)
+    assert before == after == stored(built, index)
+    built.request("DELETE", f"/{index}")
+    built.request("DELETE", f"/_ingest/pipeline/{built.name}")
+
+
+@pytest.mark.parametrize("client", [str, OpenSearch])
+@pytest.mark.parametrize("source", ['{"a": [{"b": 12345678901234567.89}]}', '{"version": 1.10}'])
+def test_a_number_that_an_update_would_alter_is_refused(built, documents, source, client):
+    index = documents("{}", source, mappings={"properties": {"version": {"type": "keyword"}}})
+    with pytest.raises(InputError, match=r"'RISK'.*may alter\. Nothing was changed"):
+        ddrerank.attach(index, "_id", client(built.store), built.name)
+    assert "ddrerank" not in str(built.request("GET", f"/{index}"))
+
+
+@pytest.mark.parametrize(
+    ("part", "added", "message"),
+    [
+        ("settings", {"index.final_pipeline": "theirs"}, "final_pipeline"),
+        ("settings", {"index.mapping.source.mode": "SYNTHETIC"}, "synthetic"),
+        ("settings", {"index.derived_source.enabled": "true"}, "synthetic"),
+        ("mappings", {"properties": {"a": {"fields": {"b": {"type": "semantic_text"}}}}}, "embed"),
+    ],
+)
+def test_an_index_that_changes_what_is_written_is_refused(
+    built, documents, proxy, part, added, message
+):
+    index = documents("{}")
+    proxy.when(f"{index}/_{part[:7]}", altered(lambda reply: reply[index][part].update(added)))
+    with pytest.raises(InputError, match=message):
+        ddrerank.attach(index, "_id", proxy.url, built.name)
+
+
+def test_a_filtered_alias_keeps_another_tenants_documents_untouched(built, documents):
+    alias = f"{built.name}-tenant"
+    index = documents('{"t": 1}', '{"t": 2}', aliases={alias: {"filter": {"term": {"t": 1}}}})
+    assert ddrerank.attach(alias, "_id", built.store, built.name).changed == 1
+    assert ["ddrerank" in stored(built, index)[item] for item in IDS] == [True, False]
+
+
+def test_a_failed_update_says_why(built, documents, proxy):
+    failure = {"failures": [{"cause": {"type": "mapper_parsing_exception", "reason": "bad date"}}]}
+    proxy.when("_update_by_query", lambda forward: (400, json.dumps(failure).encode()))
+    with pytest.raises(StoreError, match="bad date"):
+        ddrerank.attach(documents("{}"), "_id", proxy.url, built.name)
 
 
 def test_a_wrong_index_or_field_is_named(built, host):

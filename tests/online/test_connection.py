@@ -6,17 +6,20 @@ import json
 import ssl
 import time
 from contextlib import closing
+from functools import partial
+from urllib.parse import urlsplit
 
 import pytest
 import trustme
 from elasticsearch import AsyncElasticsearch, Elasticsearch
-from opensearchpy import AsyncOpenSearch, OpenSearch
+from opensearchpy import AsyncHttpConnection, AsyncOpenSearch, OpenSearch
 
 import ddrerank
 from ddrerank import SettingsError, StoreError
+from ddrerank.config import load_settings
 from tests.support.node import free_port
 from tests.support.place import ids
-from tests.support.proxy import Proxy
+from tests.support.proxy import Proxy, altered
 from tests.support.samples import small_events, small_items
 
 BASIC = "Basic " + base64.b64encode(b"job:s3/cret").decode()
@@ -26,15 +29,6 @@ BASIC = "Basic " + base64.b64encode(b"job:s3/cret").decode()
 def built(cluster):
     cluster.build(small_items(), small_events())
     return cluster
-
-
-def altered(change):
-    def answer(forward):
-        reply = json.loads(forward()[1])
-        change(reply)
-        return 200, json.dumps(reply).encode()
-
-    return answer
 
 
 def test_a_known_user_costs_one_request_whose_script_never_varies(built, proxy):
@@ -71,7 +65,7 @@ def test_a_password_in_the_url_is_never_printed(built, proxy, password):
     assert "cret" not in str(raised.value)
 
 
-def test_tls_is_verified(built, engine_url, tmp_path):
+def test_tls_is_verified(built, engine_url, tmp_path, monkeypatch):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
@@ -79,6 +73,26 @@ def test_tls_is_verified(built, engine_url, tmp_path):
         assert built.ranker(secure.url, ca_file=tmp_path / "ca.pem").search("ana", "party").hits
         with pytest.raises(StoreError, match="ca_file"):
             built.ranker(secure.url).search("ana", "party")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))  # The system's store.
+        assert built.ranker(secure.url).search("ana", "party").hits
+
+
+def test_the_proxy_variables_apply_but_not_to_this_machine(built, proxy, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    assert (
+        built.ranker(f"http://127.0.0.1:{urlsplit(built.store).port}").search("ana", "party").hits
+    )
+    assert not proxy.seen
+    assert built.ranker("http://search.invalid:9200").search("ana", "party").hits
+
+
+def test_a_cloud_id_stands_for_the_store(monkeypatch):
+    cloud_id = "name:" + base64.b64encode(b"cloud.invalid:9243$search$kibana").decode()
+    monkeypatch.setenv("DDRERANK_CLOUD_ID", cloud_id)
+    assert load_settings().store == "https://search.cloud.invalid:9243"
+    assert load_settings(store="folder").store == "folder"
+    with pytest.raises(SettingsError, match="copy it whole"):
+        load_settings(cloud_id="name")
 
 
 @pytest.mark.parametrize("kind", ["elasticsearch", "opensearch"])
@@ -93,10 +107,22 @@ def test_a_ready_client_builds_and_serves_with_its_own_credentials(cluster, prox
     assert {seen.headers["authorization"] for seen in proxy.seen} == {BASIC}
 
 
-@pytest.mark.parametrize("kind", [AsyncElasticsearch, AsyncOpenSearch])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        AsyncElasticsearch,
+        AsyncOpenSearch,
+        partial(AsyncOpenSearch, connection_class=AsyncHttpConnection),
+    ],
+)
 def test_an_async_client_serves_the_async_ranker(built, proxy, kind):
     async def search():
-        async with kind(proxy.url) as client, ddrerank.AsyncRanker(client, built.name) as ranker:
+        async with (
+            kind(proxy.url) as client,
+            ddrerank.AsyncRanker(client, built.name, profile_timeout=10) as ranker,
+        ):
+            for _ in range(2):
+                assert (await ranker.personalize("ben", {}, "id")).personalized
             return await ranker.search("ben", "party")
 
     assert ids(asyncio.run(search()))[0] == "risk.party"

@@ -1,5 +1,7 @@
 """A proxy in front of the real node, which notes requests and can make the way there go wrong."""
 
+import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -13,6 +15,17 @@ class Seen(NamedTuple):
     path: str
     headers: dict
     body: bytes
+
+
+def altered(change):
+    """An answer for `Proxy.when`: the real one, after `change`."""
+
+    def answer(forward):
+        reply = json.loads(forward()[1])
+        change(reply)
+        return 200, json.dumps(reply).encode()
+
+    return answer
 
 
 class Proxy:
@@ -38,8 +51,7 @@ class Proxy:
 
     def _answer(self, seen):
         self.seen.append(seen)
-        kind = seen.headers.get("content-type", "application/json")
-        request = (seen.method, seen.path, seen.body or None, kind, 60)
+        request = (seen.method, seen.path, seen.body or None, 60)
         return self.interfere(seen, lambda: self._sender.send(*request))
 
     def _handler(self):
@@ -49,7 +61,8 @@ class Proxy:
             def relay(self):
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 body = self.rfile.read(int(headers.get("content-length", 0)))
-                status, reply = answer(Seen(self.command, self.path, headers, body))
+                path = re.sub("^http://[^/]+", "", self.path)  # As a forward proxy gets it.
+                status, reply = answer(Seen(self.command, path, headers, body))
                 self.send_response(status)
                 self.send_header("content-type", "application/json")
                 self.send_header("content-length", len(reply))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ddrerank.errors import NotBuiltError, StoreError
+from ddrerank.stores.deadline import locked, seconds_left
 from ddrerank.stores.forks import per_process
 
 _ROWS_PER_PAGE = 2_000
@@ -47,7 +48,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         # Threads queue here, since SQLite's own waiting is by polling.
-        with self._writing(), self.connection() as connection, connection:
+        with locked(self._writing()), self.connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -56,6 +57,7 @@ class Database:
         try:
             connection = self._borrow(mode)
             try:
+                connection.execute(f"PRAGMA busy_timeout = {_wait_milliseconds(self._timeout)}")
                 yield connection
             finally:
                 self._idle().append(connection)
@@ -76,9 +78,14 @@ class Database:
             connection = sqlite3.connect(
                 f"{self.path.as_uri()}?mode={mode}",
                 uri=True,
-                timeout=self._timeout,
+                timeout=seconds_left(self._timeout),
                 isolation_level=None,
                 check_same_thread=False,
             )
             connection.execute("PRAGMA secure_delete = ON")
             return connection
+
+
+def _wait_milliseconds(timeout: float) -> int:
+    """In coarse steps, since SQLite compiles each statement that it has not seen."""
+    return int(seconds_left(timeout) * 20) * 50

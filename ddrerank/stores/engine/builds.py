@@ -12,9 +12,9 @@ from ddrerank.features.items import ItemRecord
 from ddrerank.stores.base import LASTING_PARTS, UserPart, UserRecord, overtaken
 from ddrerank.stores.engine import bulk
 from ddrerank.stores.engine.documents import EngineDocuments
-from ddrerank.stores.engine.indices import Indices, template
+from ddrerank.stores.engine.indices import Indices, template, writer_alias
 from ddrerank.stores.engine.item_documents import items_template, to_document
-from ddrerank.stores.engine.transport import JOB_SECONDS, EngineError, MissingIndexError
+from ddrerank.stores.engine.transport import JOB_SECONDS, MissingIndexError
 from ddrerank.types import Json
 
 # Items first: a reader that finds them gone resolves the build again.
@@ -34,11 +34,8 @@ class EngineBuilds:
             self._indices.behind(self._indices.alias(role))  # Refuses a name that is taken.
         for role in self.lost_parts():
             alias = self._indices.alias(role)
-            try:
-                self._indices.create(f"{alias}-v{FORMAT}", template(role), alias)
-            except EngineError:
-                if not self._indices.behind(alias):  # Unless another build just made it.
-                    raise
+            self._indices.create(f"{alias}-v{FORMAT}", template(role), alias)
+        self._indices.undo_templates()
 
     def lost_parts(self) -> list[str]:
         return [r for r in LASTING_PARTS if not self._indices.behind(self._indices.alias(r))]
@@ -59,9 +56,8 @@ class EngineBuilds:
         ]
 
     def vector_dialect(self) -> Literal["binary", "dense_vector"]:
-        version = self._transport.request("GET", "/").get("version", {})
-        is_opensearch = version.get("distribution") == "opensearch"
-        return "binary" if is_opensearch or self._settings.vectors == "binary" else "dense_vector"
+        is_binary = self._indices.flavour.is_opensearch or self._settings.vectors == "binary"
+        return "binary" if is_binary else "dense_vector"
 
     def served(self) -> Json | None:
         return (self._indices.behind(self._indices.alias("items")) or {}).get("manifest")
@@ -77,22 +73,23 @@ class EngineBuilds:
         bodies = {"items": items_template(manifest), "users": template("users")}
         for role, body in bodies.items():
             index = self._indices.of_build(role, manifest.build)
-            self._indices.create(index, body, _writer(index), build=manifest.build)
+            self._indices.create(index, body, writer_alias(index), build=manifest.build)
         self._fill(self._indices.of_build("items", manifest.build), _item_actions(items, manifest))
 
     def documents(self, build: str) -> EngineDocuments:
         # Beside the items, so that a search needs no other index. No item's id starts with a space.
         return EngineDocuments(
-            self._transport, _writer(self._indices.of_build("items", build)), "%20"
+            self._transport, writer_alias(self._indices.of_build("items", build)), " "
         )
 
     def settle(self, manifest: Manifest) -> None:
         # One segment means one look-up per tag, and ties in the order of the index sort.
         index = self._indices.of_build("items", manifest.build)
         self._indices.refresh(index)
-        merge = f"/{index}/_forcemerge?max_num_segments=1"
-        self._transport.request("POST", merge, timeout=JOB_SECONDS)
-        self._indices.refresh(index)
+        if not self._indices.flavour.is_serverless:
+            merge = f"/{index}/_forcemerge?max_num_segments=1"
+            self._transport.request("POST", merge, timeout=JOB_SECONDS)
+            self._indices.refresh(index)
 
     def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
         index = self._indices.of_build("users", manifest.build)
@@ -155,11 +152,7 @@ class EngineBuilds:
         self._transport.request("PUT", f"/{index}/_mapping", {"_meta": mark}, timeout=JOB_SECONDS)
 
     def _fill(self, index: str, actions: Iterable[bytes]) -> None:
-        bulk.stream(self._transport, f"/{_writer(index)}/_bulk?require_alias=true", actions)
-
-
-def _writer(index: str) -> str:
-    return f"{index}-writer"
+        bulk.stream(self._transport, f"/{writer_alias(index)}/_bulk?require_alias=true", actions)
 
 
 def _item_actions(items: Iterable[ItemRecord], manifest: Manifest) -> Iterator[bytes]:

@@ -7,7 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import orjson
 
-from ddrerank.stores.engine.transport import BUSY, JOB_SECONDS, EngineError, Transport
+from ddrerank.stores.deadline import seconds_left
+from ddrerank.stores.engine.transport import (
+    BLOCKED,
+    BUSY,
+    JOB_SECONDS,
+    TOO_LARGE,
+    EngineError,
+    Transport,
+)
 from ddrerank.types import Json
 
 _BATCH_BYTES = 2**22
@@ -39,12 +47,14 @@ def send(
         outcomes = _attempt(transport, target, [actions[number] for number in waiting], patient)
         for number, outcome in zip(waiting, outcomes, strict=True):
             status = statuses[number] = outcome["status"]
-            if "error" in outcome and status not in accept and (status not in BUSY or not pause):
+            error = outcome.get("error")
+            may_pass = pause and status in BUSY and (error or {}).get("type") != BLOCKED
+            if error and status not in accept and not may_pass:
                 request = actions[number].partition(b"\n")[0].decode()
-                raise transport.refusal(status, outcome["error"], request)
+                raise transport.refusal(status, error, request)
         if pause is None or not any(status in BUSY for status in statuses.values()):
             break
-        time.sleep(pause)
+        time.sleep(seconds_left(pause))
     return list(statuses.values())
 
 
@@ -65,11 +75,14 @@ def stream(
 def _attempt(transport: Transport, target: str, actions: list[bytes], patient: bool) -> list[Json]:
     if not actions:
         return []
-    target += ("&" if "?" in target else "?") + _REPLY
+    filtered = target + ("&" if "?" in target else "?") + _REPLY
     try:
         timeout = JOB_SECONDS / 10 if patient else None
-        reply = transport.request("POST", target, b"".join(actions), timeout=timeout)
+        reply = transport.request("POST", filtered, b"".join(actions), timeout=timeout)
     except EngineError as error:
+        if error.status == TOO_LARGE and (half := len(actions) // 2):
+            parts = (actions[:half], actions[half:])
+            return [each for part in parts for each in _attempt(transport, target, part, patient)]
         if error.status not in BUSY:
             raise
         busy = {"type": error.kind, "reason": "the engine stayed busy; try again later"}

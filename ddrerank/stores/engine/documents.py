@@ -1,6 +1,7 @@
 """Named documents in an index: the state's, or a build's."""
 
 from typing import Any
+from urllib.parse import quote
 
 from ddrerank.stores.base import changed_meanwhile
 from ddrerank.stores.engine.transport import Transport
@@ -9,10 +10,15 @@ from ddrerank.types import Json
 
 class EngineDocuments:
     def __init__(self, transport: Transport, alias: str, prefix: str = "") -> None:
-        self._transport, self._path = transport, f"/{alias}/_doc/{prefix}"
+        self._transport, self._alias, self._prefix = transport, alias, prefix
+        self._path = f"/{alias}/_doc/{quote(prefix)}"
 
     def get(self, name: str) -> tuple[Json | None, Any]:
-        reply = self._transport.request("GET", f"{self._path}{name}", accept=[404])
+        # Not a plain GET, whose 404 a host's client would log as a warning.
+        wanted = {"ids": [self._prefix + name]}
+        (reply,) = self._transport.request("POST", f"/{self._alias}/_mget", wanted)["docs"]
+        if "error" in reply and "index_not_found" not in str(reply["error"]):
+            raise self._transport.refusal(500, reply["error"], f"a read from {self._alias}")
         if not reply.get("found"):
             return None, None
         version = f"if_seq_no={reply['_seq_no']}&if_primary_term={reply['_primary_term']}"

@@ -1,102 +1,99 @@
-"""Send requests to one node or several, over HTTP or verified TLS.
+"""Send requests to the nodes in the settings, through Elastic's own transport."""
 
-This uses libcurl. It takes a quarter of a millisecond less per request than the clients built on
-Python's own HTTP parser, and its timeout covers the whole request, however slowly a reply drips in.
-"""
-
-import math
-import time
-from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies
 
-import pycurl
+import elastic_transport as elastic
+from elastic_transport.client_utils import basic_auth_to_header
+from urllib3.util.ssl_ import create_urllib3_context
 
 from ddrerank.config import Settings
 from ddrerank.errors import SettingsError, StoreError
-from ddrerank.stores.engine.transport import timed_out, unreachable
+from ddrerank.stores.deadline import timed_out
+from ddrerank.stores.engine.transport import unreachable
 from ddrerank.stores.forks import per_process
 
-_CONNECT_MILLISECONDS = 3_000
-_TLS_FAILURES = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SSL_CACERT, pycurl.E_SSL_CACERT_BADFILE)
+_MOST_TRIES = 3
+# So many that a call never queues for one. They are opened only when needed.
+_CONNECTIONS_PER_NODE = 512
+# Finding out that a node still hangs costs a call much of its time, so it is tried again late.
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 15, 120
+_GATEWAY_ERRORS = (502, 503, 504)
+_MEDIA_TYPES = ("application/json", "application/*", "text/*")
+_HEADERS = {"content-type": "application/json"}
 
 
-class _Node(NamedTuple):
-    url: str  # Without credentials.
-    headers: list[str]
+class _Bytes(elastic.Serializer):
+    """`Transport` does its own JSON, and explains a reply that is none."""
+
+    def dumps(self, data: bytes) -> bytes:
+        return data
+
+    loads = dumps
 
 
 class HttpSender:
+    keeps_digits = True
+
     def __init__(self, settings: Settings) -> None:
-        self._nodes = [_node(url.strip(), settings) for url in settings.store.split(",")]
-        self._ca_file = settings.ca_file
-        self._idle = per_process(list[pycurl.Curl])
-        self._current = 0
-        self.label = ",".join(node.url for node in self._nodes)
+        urls = [url.strip() for url in settings.store.split(",")]
+        nodes = list(dict.fromkeys(_node(url, settings) for url in urls))
+        self.label = ",".join(map(_without_credentials, urls))
+        self._tries = min(len(nodes), _MOST_TRIES)
+        self._transport = per_process(lambda: _transport(nodes))
 
     def send(
-        self, method: str, target: str, body: bytes | None, content_type: str, timeout: float
+        self, method: str, target: str, body: bytes | None, timeout: float
     ) -> tuple[int, bytes]:
-        """A node that fails is passed over from then on. Every write is safe to repeat."""
-        curl, ends = self._borrow(), time.monotonic() + timeout
+        """Nodes share the time, so a hung one leaves some for the next. Writes may be repeated."""
         try:
-            for _ in self._nodes:
-                node = self._nodes[number := self._current]
-                curl.setopt(pycurl.URL, node.url + target)
-                curl.setopt(pycurl.CUSTOMREQUEST, method)
-                curl.setopt(pycurl.HTTPHEADER, [f"content-type: {content_type}", *node.headers])
-                if body is None and method in ("GET", "DELETE"):
-                    curl.setopt(pycurl.HTTPGET, True)
-                else:
-                    curl.setopt(pycurl.POSTFIELDS, body or b"")
-                curl.setopt(pycurl.TIMEOUT_MS, max(1, math.ceil(1_000 * (ends - time.monotonic()))))
-                try:
-                    reply = curl.perform_rb()
-                    return curl.getinfo(pycurl.RESPONSE_CODE), reply
-                except pycurl.error as error:
-                    self._current = (number + 1) % len(self._nodes)
-                    failure = self._explained(*error.args)
-            raise failure
-        finally:
-            self._idle().append(curl)
+            meta, reply = self._transport().perform_request(
+                method, target, body=body, headers=_HEADERS, request_timeout=timeout / self._tries
+            )
+        except elastic.TlsError as error:
+            remedy = "Set ca_file to the cluster's CA certificate, or use http:// if it has no TLS."
+            raise StoreError(f"TLS with {self.label} failed: {error.message}. {remedy}") from None
+        except elastic.ConnectionTimeout:
+            raise timed_out(self.label) from None
+        except elastic.TransportError as error:
+            raise unreachable(self.label, str(error.message).rpartition("] ")[2]) from None
+        return meta.status, reply
 
     def close(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle().pop().close()
-
-    def _borrow(self) -> pycurl.Curl:
-        """A handle keeps its connections open, and serves one thread at a time."""
-        with suppress(IndexError):
-            return self._idle().pop()
-        curl = pycurl.Curl()
-        curl.setopt(pycurl.NOSIGNAL, True)
-        curl.setopt(pycurl.PROXY, "")
-        curl.setopt(pycurl.CONNECTTIMEOUT_MS, _CONNECT_MILLISECONDS)
-        if "https://" in self.label:
-            curl.setopt(pycurl.CAINFO, bytes(self._ca_file) if self._ca_file else _trusted())
-        return curl
-
-    def _explained(self, code: int, cause: str) -> StoreError:
-        if code in _TLS_FAILURES:
-            remedy = "Set ca_file to the cluster's CA certificate, or use http:// if it has no TLS."
-            return StoreError(f"TLS with {self.label} failed: {cause}. {remedy}")
-        if code == pycurl.E_OPERATION_TIMEDOUT:
-            return timed_out(self.label)
-        return unreachable(self.label, cause)
+        self._transport.release().close()
 
 
-def _trusted() -> bytes:
-    """The system's certificates, or Mozilla's where the system keeps them in no file."""
-    import ssl
+def _transport(nodes: list[elastic.NodeConfig]) -> elastic.Transport:
+    has_others = len(nodes) > 1
+    return elastic.Transport(
+        nodes,
+        # Only this kind of node reads the proxy variables, but it is the slower one.
+        node_class="requests" if _may_need_proxy(nodes) else "urllib3",
+        serializers=dict.fromkeys(_MEDIA_TYPES, _Bytes()),
+        max_retries=min(len(nodes), _MOST_TRIES) - 1 or 1,
+        retry_on_timeout=has_others,
+        retry_on_status=_GATEWAY_ERRORS if has_others else (),
+        dead_node_backoff_factor=_FIRST_PAUSE_SECONDS,
+        max_dead_node_backoff=_LONGEST_PAUSE_SECONDS,
+        meta_header=False,
+    )
 
-    import certifi
 
-    return (ssl.get_default_verify_paths().cafile or certifi.where()).encode()
+def _may_need_proxy(nodes: Sequence[elastic.NodeConfig]) -> bool:
+    proxies = getproxies().keys()
+    return any({node.scheme, "all"} & proxies and not _is_local(node.host) for node in nodes)
 
 
-def _node(url: str, settings: Settings) -> _Node:
+def _is_local(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _node(url: str, settings: Settings) -> elastic.NodeConfig:
     invalid = SettingsError(
         "Setting 'store' is not a valid URL. Write it as https://host:9200, and percent-encode "
         "any password in it."
@@ -110,21 +107,38 @@ def _node(url: str, settings: Settings) -> _Node:
     is_plain = url.isascii() and not (parts.query or parts.fragment or "@" in parts.path)
     if parts.scheme not in ("http", "https") or not parts.hostname or port == 0 or not is_plain:
         raise invalid
-    in_url, _, address = parts.netloc.rpartition("@")
-    # Without "expect:", libcurl waits for leave to send a large body.
-    headers = ["expect:", *_authorization(unquote(in_url), settings)]
-    return _Node(f"{parts.scheme}://{address}{parts.path.rstrip('/')}", headers)
+    headers = _authorization(unquote(parts.netloc.rpartition("@")[0]), settings)
+    node = elastic.NodeConfig(
+        parts.scheme,
+        parts.hostname,
+        port or (443 if parts.scheme == "https" else 80),
+        parts.path.rstrip("/"),
+        headers=headers,
+        connections_per_node=_CONNECTIONS_PER_NODE,
+    )
+    if parts.scheme == "http":
+        return node
+    if settings.ca_file:
+        return node.replace(ca_certs=str(settings.ca_file))
+    context = create_urllib3_context()
+    context.load_default_certs()
+    return node.replace(ssl_context=context)
 
 
-def _authorization(in_url: str, settings: Settings) -> list[str]:
+def _without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+
+
+def _authorization(in_url: str, settings: Settings) -> dict[str, str]:
     if settings.api_key:
         key = settings.api_key.get_secret_value().strip()
         if not (key.isascii() and key.isprintable()):
             raise SettingsError("Setting 'api_key': give the encoded key, on one line.")
-        return [f"authorization: ApiKey {key}"]
+        return {"authorization": f"ApiKey {key}"}
     if bool(settings.username) != bool(settings.password):
         raise SettingsError("Settings 'username' and 'password' go together. Give both.")
-    pair = in_url
-    if settings.password:
-        pair = f"{settings.username}:{settings.password.get_secret_value()}"
-    return [f"authorization: Basic {b64encode(pair.encode()).decode()}"] if pair else []
+    pair = in_url.partition(":")[::2]
+    if settings.username and settings.password:
+        pair = settings.username, settings.password.get_secret_value()
+    return {"authorization": basic_auth_to_header(pair)} if any(pair) else {}

@@ -55,7 +55,7 @@ class EngineReader:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
 
     def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
-        wanted = {"stored_fields": ["_id"], "docvalue_fields": ["source"]}
+        wanted: Json = {"stored_fields": ["_id"], "docvalue_fields": ["source"]}
         hits = self._indices.scan(self._index("items", manifest), clause(condition), **wanted)
         return map(_columns, hits)
 
@@ -69,11 +69,9 @@ class EngineReader:
         return Profile.read(built["body"]) if built else None, read_live(live)
 
     def live_version(self, user_key: str) -> str | None:
-        target = f"/{self._live}/_doc/{user_key}?_source_includes=stamp"
-        reply = self._transport.request("GET", target, accept=[404])
-        if "error" in reply:
-            raise self._transport.refusal(404, reply["error"], f"a read from {self._live}")
-        return next(iter(reply["_source"]["stamp"])) if reply["found"] else None
+        target = f"/{self._live}/_mget?_source_includes=stamp"
+        (found,) = self._transport.request("POST", target, {"ids": [user_key]})["docs"]
+        return next(iter(live["stamp"])) if (live := self._indices.source(found)) else None
 
     def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
         wanted = [{"term": {"kind": "profile"}}, {"prefix": {"user": prefix}}]
