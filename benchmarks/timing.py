@@ -37,10 +37,11 @@ def per_second(contender, cases, clients):
         return len(cases) / seconds(lambda: list(pool.map(lambda case: contender(*case), cases)))
 
 
-def timed_command(*arguments):
+def timed_command(*arguments, variables=None):
     """The seconds and the peak gigabytes of one `ddrerank` command."""
     started, line = time.perf_counter(), [sys.executable, "-m", "ddrerank", *map(str, arguments)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(line, env=os.environ | (variables or {}), **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{line} failed")

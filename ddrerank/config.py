@@ -23,6 +23,7 @@ from pydantic_settings import SettingsError as UnreadableVariableError
 
 from ddrerank.errors import SettingsError
 from ddrerank.lazy import cached_property
+from ddrerank.names import UserCase
 
 CONFIG_FILE = "ddrerank.toml"
 PREFIX = "DDRERANK_"
@@ -49,7 +50,8 @@ class Source(Section):
     index: str | None = None
     sql: str | None = None
     url: SecretStr | None = None
-    columns: dict[str, str] = {}
+    # From a column of ours to theirs, to several of theirs, or to a pattern with {theirs} in it.
+    columns: dict[str, str | list[str]] = {}
     encoding: str = "utf-8"
     time_zone: ZoneInfo = ZoneInfo("UTC")
     date_order: Literal["dmy", "mdy"] | None = None
@@ -76,7 +78,8 @@ class ItemSource(Source):
 
 
 class EventSource(Source):
-    format: Literal["table", "dictionary", "ubi"] = "table"
+    format: Literal["table", "dictionary", "ubi", "statements", "git"] = "table"
+    dialect: str | None = None
     actions: dict[str, str] = {}
     exclude_users: list[str] = []
 
@@ -112,13 +115,16 @@ class Settings(BaseSettings):
     profile_timeout: Seconds = 1
     window: int = Field(40, ge=0, le=MAX_WINDOW)
     count_up_to: int = Field(1_000, ge=1, lt=2**31)
-    preload_mb: float = Field(32, ge=0)
     host_strength: float = Field(0.4, ge=0, le=10)
     search_token: Token | None = None
     admin_tokens: dict[str, Token] = {}
 
     items: ItemSource = ItemSource()
     events: EventSource = EventSource()
+    more_events: list[EventSource] = []  # Those after the first, where `events` is given as a list.
+    users: Source = Source()
+    lineage: Source = Source()
+    ignore_user_case: bool = False
     access_columns: list[str] | None = None  # Unset, those of the served build apply.
     action_weights: dict[str, Annotated[float, Field(ge=0, le=1_000)]] = {}
     language: str | None = None
@@ -135,6 +141,18 @@ class Settings(BaseSettings):
     keep_builds: int = Field(2, ge=2)
     retention_days: float = Field(730, gt=0)
     schedule: Schedule = Schedule()
+
+    @property
+    def event_sources(self) -> list[EventSource]:
+        return [self.events, *self.more_events]
+
+    @property
+    def excluded_users(self) -> list[str]:
+        return [user for source in self.event_sources for user in source.exclude_users]
+
+    @property
+    def user_case(self) -> UserCase:
+        return "any" if self.ignore_user_case else "email"
 
     @classmethod
     def settings_customise_sources(cls, *args: Any, **sources: Any) -> tuple[Any, ...]:
@@ -162,7 +180,14 @@ def _values(overrides: Mapping[str, Any]) -> dict[str, Any]:
         raise SettingsError(f"A {PREFIX}* variable must hold JSON: {error}.") from None
     given = {key: value for key, value in overrides.items() if value is not None}
     layers = map(_with_cloud_url, (_read_file(path), from_variables, given))
-    return functools.reduce(_merged, layers)
+    return functools.reduce(_merged, map(_with_first_events, layers))
+
+
+def _with_first_events(values: dict[str, Any]) -> dict[str, Any]:
+    """So that a variable such as DDRERANK_EVENTS__URL reaches the first of several sources."""
+    if not isinstance(listed := values.get("events"), list):
+        return values
+    return values | {"events": next(iter(listed), {}), "more_events": listed[1:]}
 
 
 def _with_cloud_url(values: dict[str, Any]) -> dict[str, Any]:

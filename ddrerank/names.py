@@ -1,5 +1,12 @@
-"""How column and action names are compared, and how exports spell a missing value."""
+"""How names and user ids are compared, and how exports spell lists and missing values."""
 
+import re
+from typing import Literal
+
+# The ids in which case is ignored.
+UserCase = Literal["exact", "email", "any"]
+
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 DATABASE_NULLS = ("\\N", "NULL")
 ANY_NULLS = (*DATABASE_NULLS, "null", "(null)", "None", "nan", "NaN", "NaT", "<NA>", "N/A")
 
@@ -11,3 +18,23 @@ def plain_name(name: object) -> str:
     'user_id'
     """
     return "_".join(str(name).casefold().split())
+
+
+def several(cell: object) -> list[str]:
+    """The values of a cell that may be a list, or text with separators between them.
+
+    >>> several("crm; risk"), several(["a", 7, None]), several("urn:(hive,a,PROD)"), several(None)
+    (['crm', 'risk'], ['a', '7'], ['urn:(hive,a,PROD)'], [])
+    """
+    if not cell:
+        return []
+    if isinstance(cell, str):
+        cell = re.split("[;|]" if "(" in cell else "[;|,]", cell)
+    texts = (str(part).strip() for part in (cell if isinstance(cell, list) else [cell]))
+    return [text for text in texts if text and text not in ANY_NULLS]
+
+
+def folded_user(user: str, user_case: UserCase) -> str:
+    """One spelling for the ids that are one user."""
+    is_folded = user_case == "any" or (user_case == "email" and _EMAIL.fullmatch(user))
+    return user.lower() if is_folded else user

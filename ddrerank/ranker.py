@@ -160,10 +160,9 @@ class Ranker:
         """As `record`, in one round of requests. If one event is invalid, none is kept."""
         services, settings = self.services, self.services.settings
         with deadline(settings.timeout):
-            manifest = services.watcher.current().manifest
-            excluded = settings.events.exclude_users
-            for user in recording.record(services.store, manifest, events, excluded):
-                services.users.evict(user)
+            journal, served = services.store.journal, services.watcher.current()
+            for user_key in recording.record(journal, served, events, settings.excluded_users):
+                services.users.evict(user_key)
 
     def forget(self, user: str) -> Erasure:
         """Erase the user's history, for good. Events that are recorded later start a new one.
@@ -179,8 +178,7 @@ class Ranker:
     def opt_in(self, user: str) -> None:
         """From now on the user's events count, from every source. Nothing erased comes back."""
         services, user = self.services, checked_id("user", user)
-        erasure.opt_in(services.store, services.watcher.refresh().manifest, user)
-        services.users.evict(user)
+        erasure.opt_in(services.store, services.watcher.refresh(), user)
 
     @property
     def weights(self) -> Tuner:
@@ -203,15 +201,13 @@ class Ranker:
     def _erase(self, user: str, *, opt_out: bool) -> Erasure:
         services, user = self.services, checked_id("user", user)
         services.shown.flush()
-        manifest = services.watcher.refresh().manifest
-        done = erasure.erase(services.store, manifest, user, opt_out=opt_out)
-        services.watcher.refresh()
-        services.users.evict(user)
+        done = erasure.erase(services.store, services.watcher.refresh(), user, opt_out=opt_out)
+        services.users.evict(services.watcher.refresh().people.key(user))
         return done
 
     def _for_user(self, user: str | None, request: Request) -> Result:
         def ranked(served: Served) -> Result:
-            assigned = assign(served, _user(user), self.services.settings.events.exclude_users)
+            assigned = assign(served, _user(user), self.services.settings.excluded_users)
             result = self.services.ranking.for_user(served, assigned, request)
             if result.variant:
                 shown, at = [hit.id for hit in result.hits], request.at

@@ -56,11 +56,11 @@ class Experiments:
         if (experiment := self._tuner.current().experiment) is None:
             return None
         self._services.shown.flush()
-        manifest, journal = self._services.watcher.current().manifest, self._services.store.journal
+        served, journal = self._services.watcher.current(), self._services.store.journal
         erasures = journal.erasures()
         events = (
             event
             for event in journal.events(since=experiment.started - _CLOCK_SLACK)
-            if not erasures or event.at > erasures.get(manifest.user_key(event.user), -1)
+            if not erasures or event.at > erasures.get(served.people.key(event.user), -1)
         )
-        return report(experiment, events, manifest)
+        return report(experiment, events, served.manifest)

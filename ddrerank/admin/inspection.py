@@ -103,13 +103,13 @@ class Inspection:
         return Person(uses[:_HISTORY_SHOWN], schemas, recommended)
 
     def _personal(self, user: str | None, request: Request) -> Result:
-        assigned = Assignment(user, user, self._served.weights)
+        assigned = Assignment(user, user and self._served.people.key(user), self._served.weights)
         return self._services.ranking.for_user(self._served, assigned, _by_admin(request))
 
     def _uses(self, user: str | None) -> list[Use]:
         if user is None:
             return []
-        state = self._services.users.current(self._served.manifest, user)
+        state = self._services.users.current(self._served.manifest, self._served.people.key(user))
         return state.context(self._served, None, self._served.weights).profile.uses
 
     def _placed(

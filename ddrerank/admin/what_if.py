@@ -9,7 +9,7 @@ import numpy as np
 
 from ddrerank.blend.examples import Examples, reciprocal_ranks
 from ddrerank.blend.fit import MIN_EXAMPLES, fit_weights
-from ddrerank.blend.formula import Boosts, RuleEffects
+from ddrerank.blend.formula import NO_BOOSTS, RuleEffects
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import InputError
@@ -65,7 +65,9 @@ class WhatIf:
             example = loaded.held_out.examples[n]
             search = (example.user, example.query, example.items[example.target])
             # A user may have been erased since the searches were loaded.
-            if self._services.users.current(served.manifest, example.user).built.uses:
+            if self._services.users.current(
+                served.manifest, served.people.key(example.user)
+            ).built.uses:
                 worst.setdefault(search, Moved(*search, round(before[n]), round(after[n])))
             if len(worst) == _WORST_SHOWN:
                 break
@@ -110,9 +112,8 @@ class _Loaded:
         """Which candidates have the tag."""
         if (examples, tag) not in self._masks:
             distinct, found = iter(set(examples.items)), set()
-            no_boosts = Boosts.of({}, {}, self.manifest.dimensions)
             while batch := list(itertools.islice(distinct, MAX_PAGE_SIZE)):
-                plan = Plan([tag, one_of_items(batch)], no_boosts, size=len(batch))
+                plan = Plan([tag, one_of_items(batch)], NO_BOOSTS, size=len(batch))
                 found.update(self._reader.search(self.manifest, plan).ids)
             self._masks[examples, tag] = np.array([item in found for item in examples.items])
         return self._masks[examples, tag]

@@ -118,6 +118,9 @@ class Boosts:
         return close[np.lexsort([*keys, -scores[close]])[:count]]
 
 
+NO_BOOSTS = Boosts.of({}, {}, 0)
+
+
 def signal_columns(values: Mapping[str, Values], items: ItemTable, rows: Ints) -> dict[str, Floats]:
     """Each signal's value for these rows, before any weight."""
     selection = Selection(items.tags, rows)

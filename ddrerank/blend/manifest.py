@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ddrerank.errors import InputError, StoreError
 from ddrerank.lazy import cached_property
-from ddrerank.signals import BUILT_IN
+from ddrerank.names import UserCase, folded_user
+from ddrerank.signals import built_in
 from ddrerank.signals.base import ItemSignal, Signal
 from ddrerank.signals.model import ModelSignal
 from ddrerank.types import Json
@@ -49,6 +50,9 @@ class Manifest(BaseModel):
     text_columns: list[str] = []
     access_columns: list[str] = []
     excluded: list[str] = []  # The keys of `exclude_users`.
+    user_case: UserCase = "exact"
+    has_user_aliases: bool = False
+    extras: list[str] = []  # Which of lineage and teams it was given.
     language: str | None
     usual_length: float  # Of an item's description and keywords, in characters.
     semantic: bool = False
@@ -78,7 +82,8 @@ class Manifest(BaseModel):
     @cached_property
     def signals(self) -> dict[str, Signal]:
         """Without those that need a number which this build is too old to have."""
-        usable = [s for s in BUILT_IN if s.name in self.numbers or not isinstance(s, ItemSignal)]
+        given = built_in(self.extras)
+        usable = [s for s in given if s.name in self.numbers or not isinstance(s, ItemSignal)]
         return {signal.name: signal for signal in (*usable, *self.model_signals)}
 
     @cached_property
@@ -90,7 +95,8 @@ class Manifest(BaseModel):
             raise InputError(f"Unknown signal {name!r}. Use one of: {', '.join(self.signals)}.")
 
     def user_key(self, user: str) -> str:
-        return keyed_hash(self.secret, user)
+        """Of this id. An alias has a key of its own, which `People` leads to its person's."""
+        return keyed_hash(self.secret, folded_user(user, self.user_case))
 
 
 def build_id(started: float) -> str:

@@ -20,9 +20,30 @@ app = typer.Typer()
 
 
 @app.command()
+def init(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(help="A dbt project, and files of tables, history, staff or lineage."),
+    ] = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Look at a dbt project or at the files given, and write ddrerank.toml."""
+    from ddrerank.pipeline.first_settings import write_first_settings
+
+    findings = write_first_settings(paths or [])
+    if as_json:
+        return print_json(findings)
+    rows = [("Found", each) for each in findings.found]
+    rows += [("Would help", each) for each in findings.would_help]
+    return print_table([*rows, ("Wrote", "ddrerank.toml. Now run `ddrerank build`.")])
+
+
+@app.command()
 def build(
     items: opt.Items = None,
-    events: opt.Events = None,
+    events: opt.SeveralEvents = None,
+    users: opt.Users = None,
+    lineage: opt.Lineage = None,
     force: Annotated[
         bool, typer.Option("--force", help="Publish even if it looks broken.")
     ] = False,
@@ -35,7 +56,9 @@ def build(
     from ddrerank.pipeline.build import build as run
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it clears up as on Ctrl-C.
-    summary = run(items, events, store, name, force=force, device=device)
+    summary = run(
+        items, events or None, store, name, users=users, lineage=lineage, force=force, device=device
+    )
     print_json(summary) if as_json else print_summary(summary)
 
 
@@ -93,6 +116,8 @@ def demo(
 
 
 def print_summary(summary: "Summary") -> None:
+    from ddrerank.data.joining import described
+
     weights = ", ".join(f"{name} {weight:g}" for name, weight in summary.weights.items())
     events = f"{summary.events_read:,} exported and {summary.events_recorded:,} recorded events"
     rows = [
@@ -109,6 +134,19 @@ def print_summary(summary: "Summary") -> None:
         gain = f"{quality.text_mrr:.3f} by text, {quality.personal_mrr:.3f} personalised"
         rows.append(("MRR@10", f"{gain}, on {quality.searches:,} held-out searches"))
         rows += [("Note", MADE_UP_QUERIES)] * quality.made_up_queries
+    if summary.unmatched:
+        rows.append(("Ids", f"Many events found no item. {described(summary.unmatched)}."))
+    if summary.lineage_skipped:
+        rows.append(
+            ("Lineage", f"{summary.lineage_skipped:,} edges name an item that is not found.")
+        )
+    if summary.teams:
+        rows.append(("Teams", f"{summary.teams:,} have three or more members with history."))
+    if alike := summary.users_alike:
+        remedy = "If each pair is one person, set ignore_user_case = true."
+        rows.append(
+            ("Users", f"{'; '.join(map(' and '.join, alike))} differ only in case. {remedy}")
+        )
     if future := summary.events_from_the_future:
         remedy = "Check their time zone and unit, and this machine's clock."
         rows.append(("Future", f"{future:,} events are dated later than tomorrow. {remedy}"))

@@ -8,6 +8,7 @@ import typer
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.errors import InputError
+from ddrerank.types import Json
 
 app = typer.Typer()
 
@@ -55,7 +56,7 @@ def evaluate(
         raise InputError(f"The folder of {report} does not exist. Create it first.")
     given = {"by": split, "folds": folds, "last": last}
     splitting = {key: value for key, value in given.items() if value is not None}
-    settings = {"store": store, "name": name, "seed": seed, "device": device}
+    settings: Json = {"store": store, "name": name, "seed": seed, "device": device}
     found = run(
         events, items, task, models, queries=queries, split=splitting, k=k, tune=tune, **settings
     )

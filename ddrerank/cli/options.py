@@ -22,6 +22,11 @@ Name = Annotated[str | None, typer.Option(help="The catalog's name.", show_defau
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Items = Annotated[str | None, typer.Option(help="A file, folder or glob of items.")]
 Events = Annotated[str | None, typer.Option(help="A file, folder or glob of events.")]
+SeveralEvents = Annotated[
+    list[str] | None, typer.Option("--events", help="A file, folder or glob. Repeat it for more.")
+]
+Users = Annotated[str | None, typer.Option(help="A file of users, with their teams and aliases.")]
+Lineage = Annotated[str | None, typer.Option(help="A file of items and their upstream items.")]
 Device = Annotated[str | None, typer.Option(metavar="auto|cpu|cuda", help="Where models train.")]
 DEFAULT_PORT = 8421
 Port = Annotated[int, typer.Option(min=0, max=65_535)]

@@ -15,6 +15,7 @@ from ddrerank.data.cells import read_cells
 from ddrerank.data.table import Table
 from ddrerank.data.times import read_times
 from ddrerank.errors import InputError
+from ddrerank.matching.item_ids import NAMING_COLUMNS, Resolved, resolve
 from ddrerank.matching.tagger import UNFILTERABLE, name_length
 from ddrerank.names import plain_name
 from ddrerank.types import Floats, Ints, Json
@@ -56,6 +57,12 @@ class Catalog:
     def rows(self, ids: Any) -> Ints:
         """The row of each id; -1 for an unknown one."""
         return self._row_of.get_indexer(pd.Index(ids, dtype="str"))
+
+    def resolve(self, ids: Iterable[str]) -> Resolved:
+        """The items of those ids that are no item's own."""
+        if not (others := set(ids).difference(self.ids, [""])):
+            return Resolved({}, set())
+        return resolve(others, self.records(NAMING_COLUMNS), set(self.text("parent_id")))
 
     def text(self, column: str) -> list[str]:
         if column not in self.frame:

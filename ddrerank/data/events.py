@@ -11,20 +11,21 @@ from ddrerank.data.table import Table
 from ddrerank.data.times import read_times
 from ddrerank.names import plain_name
 
-EVENT_COLUMNS = ("user_id", "item_id", "timestamp")
+EVENT_COLUMNS = ("user_id", "item_id", "timestamp|count")
+USUAL_NAMES = {"count": ("read_count", "query_count")}
 
 # A retried event may be stamped again, a moment later.
 SAME_EVENT_SECONDS = 5
 
 _TEXT_COLUMNS = ("user_id", "item_id", "action", "query", "session_id", "event_id", "column")
-_NUMBER_COLUMNS = ("timestamp", "rating")
+_NUMBER_COLUMNS = ("timestamp", "rating", "count")
 
 
 def read_events(
     tables: Iterable[Table], source: EventSource, required: Sequence[str] = EVENT_COLUMNS
 ) -> pd.DataFrame:
     """Text columns are categorical, since a log repeats itself; `timestamp` is in seconds."""
-    nothing = Table.of(pd.DataFrame(columns=EVENT_COLUMNS), "")
+    nothing = Table.of(pd.DataFrame(), "")
     frames = [_events(table, source, required) for table in tables]
     return concatenated([_events(nothing, source, ()), *frames])
 
@@ -50,8 +51,9 @@ def _events(table: Table, source: EventSource, required: Sequence[str]) -> pd.Da
     meant = {key: ours.get(name, name) for key, name in spelt.items()}
     text["action"] = text["action"].map(meant).astype("str")
     times = read_times(table, "timestamp", source)
-    if "timestamp" in required:
+    if "timestamp" in required or ("timestamp|count" in required and "count" not in table):
         empty = pd.Series(np.isnan(times), table.frame.index)
         table.refuse(empty, "timestamp", "is empty. Give the event a time, or remove the row")
     columns = {name: values.astype("category") for name, values in text.items()}
-    return pd.DataFrame({**columns, "timestamp": times, "rating": table.numbers("rating")})
+    numbers = {"timestamp": times, "rating": table.numbers("rating"), "count": table.counts()}
+    return pd.DataFrame({**columns, **numbers})

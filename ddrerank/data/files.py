@@ -10,12 +10,13 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import orjson
 import pandas as pd
 import webencodings
 
-from ddrerank.data.table import Table, missing_columns
+from ddrerank.data.table import Table, lacking, missing_columns
 from ddrerank.errors import InputError, SettingsError
 from ddrerank.names import plain_name
 from ddrerank.types import Json
@@ -44,31 +45,27 @@ def find_files(pattern: str) -> list[Path]:
     raise InputError(f"No file found at {pattern}. Check the path.")
 
 
-def read_tables(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+def read_tables(
+    path: Path, encoding: str, wanted: Sequence[str], rows: int = ROWS_PER_TABLE
+) -> Iterator[Table]:
     """The file's rows, a block at a time. The header is the first row that names all `wanted`."""
     with explained(path):
-        yield from _READERS.get(_kind(path), _read_delimited)(path, encoding, wanted)
+        yield from _READERS.get(_kind(path), _read_delimited)(path, encoding, wanted, rows)
 
 
-def read_utf8(path: Path, encoding: str) -> io.BytesIO:
-    if webencodings.lookup(encoding) is None:
-        raise SettingsError(f"Setting 'encoding': {encoding!r} is unknown. Try windows-1252.")
-    content = io.BytesIO()
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
-        texts, _ = webencodings.iter_decode(blocks, encoding, errors="strict")
-        content.writelines(text.encode() for text in texts)
-    content.seek(0)
-    return content
+def read_text(path: Path, encoding: str) -> str:
+    return "".join(_blocks(path, encoding))
 
 
 def json_lines(path: Path, encoding: str) -> Iterator[tuple[int, Json]]:
     """Numbered objects, from one per line or from one array of them."""
-    content = read_utf8(path, encoding).getvalue()
-    if content.lstrip().startswith(b"["):
-        records: Iterator[tuple[int, object]] = enumerate(orjson.loads(content), 1)
+    blocks = _blocks(path, encoding)
+    if (start := next(blocks, "")).lstrip().startswith("["):
+        records: Iterator[tuple[int, object]] = enumerate(
+            orjson.loads("".join([start, *blocks])), 1
+        )
     else:
-        lines = enumerate(content.splitlines(), 1)
+        lines = enumerate(io.TextIOWrapper(_as_file(start.encode(), blocks), "utf-8"), 1)
         records = ((n, _json_line(line, n, path)) for n, line in lines if line.strip())
     for number, record in records:
         if not isinstance(record, dict):
@@ -76,7 +73,32 @@ def json_lines(path: Path, encoding: str) -> Iterator[tuple[int, Json]]:
         yield number, record
 
 
-def _json_line(line: bytes, number: int, path: Path) -> object:
+def _blocks(path: Path, encoding: str) -> Iterator[str]:
+    if webencodings.lookup(encoding) is None:
+        raise SettingsError(f"Setting 'encoding': {encoding!r} is unknown. Try windows-1252.")
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+        yield from webencodings.iter_decode(blocks, encoding, errors="strict")[0]
+
+
+def _as_file(start: bytes, blocks: Iterator[str]) -> io.BufferedReader:
+    """In UTF-8, and read only as it is needed, since a query history may not fit in memory."""
+
+    class Stream(io.RawIOBase):
+        unread = io.BytesIO(start)
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: Any) -> int:
+            while not (count := self.unread.readinto(buffer)) and (block := next(blocks, "")):
+                self.unread = io.BytesIO(block.encode())
+            return count
+
+    return io.BufferedReader(Stream())
+
+
+def _json_line(line: str, number: int, path: Path) -> object:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError as error:
@@ -103,9 +125,10 @@ def _kind(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
-    content = read_utf8(path, encoding)
-    lines = content.read(_BLOCK_BYTES).splitlines(keepends=True)[:_HEADER_SEARCH_ROWS]
+def _read_delimited(path: Path, encoding: str, wanted: Sequence[str], rows: int) -> Iterator[Table]:
+    texts = _blocks(path, encoding)
+    first = next(texts, "").encode()
+    lines = first.splitlines(keepends=True)[:_HEADER_SEARCH_ROWS]
     if any(b"\0" in line for line in lines):
         raise InputError(f"{path} holds zero bytes. Remove them or, for UTF-16, set 'encoding'.")
     readings = [
@@ -114,7 +137,7 @@ def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterato
         for mark in _SEPARATORS
     ]
     above, separator = divmod(_header_position(readings, wanted, path), len(_SEPARATORS))
-    content.seek(sum(map(len, lines[:above])))
+    content = _as_file(first[sum(map(len, lines[:above])) :], texts)
     header = readings[above * len(_SEPARATORS) + separator]
     # A spare column catches a cell too many, which pandas would drop or take for an index.
     blocks = pd.read_csv(
@@ -125,7 +148,7 @@ def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterato
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
-        chunksize=ROWS_PER_TABLE,
+        chunksize=rows,
     )
     for block in blocks:
         block.index += above + 1
@@ -135,7 +158,9 @@ def _read_delimited(path: Path, encoding: str, wanted: Sequence[str]) -> Iterato
         yield _below_header(block.loc[above + 2 :].iloc[:, :-1], header, str(path))
 
 
-def _read_spreadsheet(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+def _read_spreadsheet(
+    path: Path, encoding: str, wanted: Sequence[str], rows: int
+) -> Iterator[Table]:
     from python_calamine import CalamineError
 
     try:
@@ -150,28 +175,30 @@ def _read_spreadsheet(path: Path, encoding: str, wanted: Sequence[str]) -> Itera
         raise InputError(f"{path} has rows on the sheets {with_header}. Save the one to use alone.")
     name = next(iter(with_header or book))
     above = _header_position(tops[name], wanted, path)
-    rows = book[name].set_axis(book[name].index + 1).iloc[above + 1 :]
-    yield _below_header(rows.astype("str"), tops[name][above], str(path))
+    below = book[name].set_axis(book[name].index + 1).iloc[above + 1 :]
+    yield _below_header(below.astype("str"), tops[name][above], str(path))
 
 
-def _read_json_lines(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+def _read_json_lines(
+    path: Path, encoding: str, wanted: Sequence[str], rows: int
+) -> Iterator[Table]:
     lines = json_lines(path, encoding)
-    while block := dict(itertools.islice(lines, ROWS_PER_TABLE)):
+    while block := dict(itertools.islice(lines, rows)):
         yield Table(pd.DataFrame(list(block.values()), list(block), dtype=object), str(path))
 
 
-def _read_parquet(path: Path, encoding: str, wanted: Sequence[str]) -> Iterator[Table]:
+def _read_parquet(path: Path, encoding: str, wanted: Sequence[str], rows: int) -> Iterator[Table]:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:
-        for number, batch in enumerate(file.iter_batches(ROWS_PER_TABLE)):
+        for number, batch in enumerate(file.iter_batches(rows)):
             frame = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-            frame.index += number * ROWS_PER_TABLE + 1
+            frame.index += number * rows + 1
             yield Table(frame.filter(regex=r"^(?!__index_level_)"), str(path))
 
 
 def _names(cells: Sequence[object], wanted: Sequence[str]) -> bool:
-    return set(wanted) <= set(map(plain_name, cells))
+    return not lacking(wanted, set(map(plain_name, cells)))
 
 
 def _header_position(rows: Sequence[Sequence[object]], wanted: Sequence[str], path: Path) -> int:
@@ -179,8 +206,8 @@ def _header_position(rows: Sequence[Sequence[object]], wanted: Sequence[str], pa
         if _names(cells, wanted):
             return position
     names = [[plain_name(cell) for cell in cells] for cells in rows]
-    nearest = max(names, key=lambda row: (len(set(row) & set(wanted)), len(row)), default=[])
-    raise missing_columns(str(path), [name for name in wanted if name not in nearest], nearest)
+    nearest = min(names, key=lambda row: (len(lacking(wanted, row)), -len(row)), default=[])
+    raise missing_columns(str(path), lacking(wanted, nearest), nearest)
 
 
 def _below_header(rows: pd.DataFrame, header: Sequence[object], origin: str) -> Table:
@@ -208,7 +235,7 @@ def _totals(rows: pd.DataFrame) -> "pd.Index[int]":
     return suspects.index[(others == 1) & is_first]
 
 
-_READERS: dict[str, Callable[[Path, str, Sequence[str]], Iterator[Table]]] = {
+_READERS: dict[str, Callable[[Path, str, Sequence[str], int], Iterator[Table]]] = {
     **dict.fromkeys((".csv", ".tsv"), _read_delimited),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), _read_json_lines),
     **dict.fromkeys((".parquet", ".pq"), _read_parquet),

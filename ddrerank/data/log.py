@@ -2,17 +2,22 @@
 
 import time as clock
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ddrerank.actions import action_weight
 from ddrerank.data.catalog import Catalog
 from ddrerank.types import DAY, Floats, Ints, Mask
 
+# Stands for an id that fits several items. No real id starts with a space.
+AMBIGUOUS = " ambiguous"
+
+_UNDATED_AGE = 30 * DAY
 _BULK_SHARE, _STRAY_GAP = 0.99, 30 * DAY
 
 _PER_EVENT = (
@@ -21,7 +26,7 @@ _PER_EVENT = (
     "time",
     "weight",
     "searched",
-    "on_column",
+    "column",
     "query",
     "session",
     "rating",
@@ -43,18 +48,23 @@ class Log:
 
     users: list[str]
     queries: list[str]
+    columns: list[str]  # Each is one name, or several with commas between.
     user: Ints
     item: Ints
     time: Floats
     weight: Floats
     searched: Mask
-    on_column: Mask
+    column: Ints  # -1 for an event on no column
     query: Ints  # -1 without a query
     session: Ints  # -1 without a session id
     rating: Floats  # NaN without a rating
 
     def __len__(self) -> int:
         return len(self.user)
+
+    @property
+    def on_column(self) -> Mask:
+        return self.column >= 0
 
     def take(self, which: Mask | Ints | slice) -> "Log":
         """Some of the events. Users keep their numbers."""
@@ -90,9 +100,16 @@ class Log:
 class Dataset:
     catalog: Catalog
     log: Log
+    lineage: sparse.csr_array | None = None  # Items by their upstream items.
+    teams: Mapping[str, list[str]] = field(default_factory=dict)  # By user.
 
     def before(self, time: float) -> "Dataset":
-        return Dataset(self.catalog, self.log.before(time))
+        return replace(self, log=self.log.before(time))
+
+    @property
+    def extras(self) -> list[str]:
+        """What it has of that which some signals need."""
+        return ["lineage"] * (self.lineage is not None) + ["teams"] * bool(self.teams)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -108,13 +125,14 @@ def make_log(
     """The log, and how many events were skipped for each reason."""
     actions, items = events["action"].cat, events["item_id"].cat
     weights = [action_weight(action, action_weights) for action in actions.categories]
-    weight = np.array(weights, np.float32)[actions.codes]
+    weight = np.array(weights, np.float32)[actions.codes] * events["count"].to_numpy(np.float32)
     item = catalog.rows(items.categories).astype(np.int32)[items.codes]
-    time = np.nan_to_num(events["timestamp"].to_numpy())
+    time = _all_dated(events["timestamp"].to_numpy())
     reasons = {
         "not a use": weight == 0,
         "no user": (events["user_id"] == "").to_numpy(),
         "excluded user": events["user_id"].isin(excluded_users).to_numpy(),
+        "ambiguous item": (events["item_id"] == AMBIGUOUS).to_numpy(),
         "unknown item": item < 0,
         "from the future": _stray_future(time),
     }
@@ -125,16 +143,18 @@ def make_log(
     order = np.flatnonzero(kept)[np.argsort(time[kept], kind="stable")]
     user, users = _numbered(events["user_id"], order)
     query, queries = _numbered(events["query"], order)
+    column, columns = _numbered(events["column"], order)
     searched = (events["action"] == "search") | ((events["action"] == "") & (events["query"] != ""))
     log = Log(
         users=users,
         queries=queries,
+        columns=columns,
         user=user,
         item=item[order],
         time=time[order],
         weight=weight[order],
         searched=searched.to_numpy()[order],
-        on_column=(events["column"] != "").to_numpy()[order],
+        column=column,
         query=query,
         session=_numbered(events["session_id"], order)[0],
         rating=events["rating"].to_numpy(np.float32)[order],
@@ -157,6 +177,14 @@ def robust_latest(ordered: Floats) -> float:
         return 0.0
     bulk_end = ordered[int(_BULK_SHARE * (len(ordered) - 1))]
     return float(ordered[np.searchsorted(ordered, bulk_end + _STRAY_GAP, "right") - 1])
+
+
+def _all_dated(times: Floats) -> Floats:
+    """A count without a time is taken to be a month older than the log's end."""
+    if not (is_undated := np.isnan(times)).any():
+        return times
+    end = robust_latest(np.sort(times[~is_undated])) or clock.time() // DAY * DAY
+    return np.where(is_undated, end - _UNDATED_AGE, times)
 
 
 def _stray_future(times: Floats) -> Mask:

@@ -1,7 +1,8 @@
 """From a source's settings to tables in ddrerank's columns."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,11 @@ import pandas as pd
 
 from ddrerank.config import EventSource, ItemSource, Source
 from ddrerank.data.catalog import ITEM_COLUMNS
-from ddrerank.data.events import EVENT_COLUMNS
+from ddrerank.data.events import USUAL_NAMES
 from ddrerank.data.files import ROWS_PER_TABLE, explained, find_files, json_lines, read_tables
-from ddrerank.data.formats import dbt, dictionary, movielens, ubi
+from ddrerank.data.formats import dbt, dictionary, git, movielens, ubi
 from ddrerank.data.sql import query_tables
-from ddrerank.data.table import Table
+from ddrerank.data.table import Table, as_spelt, source_columns
 from ddrerank.names import plain_name
 from ddrerank.types import Json
 
@@ -21,7 +22,11 @@ from ddrerank.types import Json
 Scan = Callable[[str, Sequence[str] | None], Iterable[Json]]
 
 _ITEM_FIELDS = (*ITEM_COLUMNS, "description", "parent_id", "type", "created_at", "keywords")
-_EVENT_FIELDS = (*EVENT_COLUMNS, "action", "query", "rating", "session_id", "event_id")
+_EVENT_FIELDS = (
+    *("user_id", "item_id", "timestamp"),
+    *("action", "query", "rating", "session_id", "event_id", "count"),
+)
+_STATEMENTS_PER_TABLE = 20_000  # Each is long.
 
 
 def item_tables(
@@ -31,10 +36,8 @@ def item_tables(
     required: Sequence[str] = ITEM_COLUMNS,
 ) -> Iterable[Table]:
     """A `frame` stands in for whatever the source points at."""
-    path = Path(source.path or "").expanduser()
-    if frame is None and (source.format == "dbt" or path.name == "manifest.json"):
-        catalog = Path(source.catalog).expanduser() if source.catalog else None
-        return [dbt.items(path, catalog, source.encoding).renamed(source.columns)]
+    if frame is None and (project := dbt_project(source)):
+        return [project.items().renamed(source.columns)]
     if source.format == "dictionary":
         return map(
             dictionary.items, source_tables(source, frame, scan, dictionary.ITEM_HEADER, None)
@@ -42,20 +45,40 @@ def item_tables(
     return source_tables(source, frame, scan, required, _ITEM_FIELDS)
 
 
+def dbt_project(source: ItemSource) -> dbt.Project | None:
+    path = Path(source.path or "").expanduser()
+    if source.format != "dbt" and path.name != "manifest.json":
+        return None
+    catalog = Path(source.catalog).expanduser() if source.catalog else None
+    return dbt.Project(path, catalog, source.encoding)
+
+
 def event_tables(
     source: EventSource,
     frame: pd.DataFrame | None,
     scan: Scan,
-    required: Sequence[str] = EVENT_COLUMNS,
+    required: Sequence[str],
+    skipped: Counter[str],
 ) -> Iterable[Table]:
+    """Rows that give no event are counted in `skipped`."""
+    if frame is None and not source.is_given:
+        return []
     if source.format == "ubi" and frame is None:
         origin = source.index or source.path or ""
         return [ubi.events(_ubi_records(source, scan), origin).renamed(source.columns)]
+    if source.format == "git" and frame is None:
+        return [git.events(Path(source.path or "").expanduser(), skipped)]
     if source.format == "dictionary":
         return map(
             dictionary.events, source_tables(source, frame, scan, dictionary.EVENT_HEADER, None)
         )
-    return source_tables(source, frame, scan, required, _EVENT_FIELDS)
+    if source.format == "statements":
+        from ddrerank.data.formats import statements  # Its parser is slow to import.
+
+        header, usual = statements.HEADER, statements.USUAL_NAMES
+        tables = source_tables(source, frame, scan, header, None, usual, _STATEMENTS_PER_TABLE)
+        return [statements.events(tables, source, skipped)]
+    return source_tables(source, frame, scan, required, _EVENT_FIELDS, USUAL_NAMES)
 
 
 def source_tables(
@@ -64,28 +87,42 @@ def source_tables(
     scan: Scan,
     required: Sequence[str],
     known: Sequence[str] | None,
+    usual: Mapping[str, Sequence[str]] = {},
+    rows: int = ROWS_PER_TABLE,
 ) -> Iterator[Table]:
+    """`usual` has other names under which a column is found, and `known` an index's fields."""
     tables: Iterable[Table] = ()
     if frame is not None:
         tables = [Table.of(frame, "The DataFrame")]
     elif source.sql and source.url:
-        tables = query_tables(source.url.get_secret_value(), source.sql)
+        tables = query_tables(source.url.get_secret_value(), source.sql, rows)
     elif source.index:
-        fields = known and [
-            *(f for f in known if f not in source.columns),
-            *source.columns.values(),
-        ]
+        mapped = (field for theirs in source.columns.values() for field in as_spelt(theirs))
+        fields = known and [*(f for f in known if f not in source.columns), *mapped]
         tables = _index_tables(scan(source.index, fields), fields, f"The index {source.index!r}")
     elif source.path:
-        theirs = {plain_name(ours): plain_name(name) for ours, name in source.columns.items()}
-        tables = _file_tables(source.path, source.encoding, [theirs.get(n, n) for n in required])
-    return (table.renamed(source.columns) for table in tables)
+        tables = _file_tables(source, _their_header(source, required, usual), rows)
+    return (table.renamed(source.columns).under_usual_names(usual) for table in tables)
 
 
-def _file_tables(pattern: str, encoding: str, header: Sequence[str]) -> Iterator[Table]:
-    for path in find_files(pattern):
+def _their_header(
+    source: Source, required: Sequence[str], usual: Mapping[str, Sequence[str]]
+) -> list[str]:
+    mapped = {
+        plain_name(ours): source_columns(theirs)[:1] for ours, theirs in source.columns.items()
+    }
+    return [
+        "|".join(
+            n for ours in each.split("|") for n in mapped.get(ours) or [ours, *usual.get(ours, ())]
+        )
+        for each in required
+    ]
+
+
+def _file_tables(source: Source, header: Sequence[str], rows: int) -> Iterator[Table]:
+    for path in find_files(source.path or ""):
         table = movielens.headless(path)
-        yield from read_tables(path, encoding, header) if table is None else [table]
+        yield from read_tables(path, source.encoding, header, rows) if table is None else [table]
 
 
 def _index_tables(

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ddrerank import extras
-from ddrerank.data.files import ROWS_PER_TABLE
 from ddrerank.data.table import Table
 from ddrerank.errors import InputError, SettingsError
 
 
-def query_tables(url: str, sql: str) -> Iterator[Table]:
+def query_tables(url: str, sql: str, block: int) -> Iterator[Table]:
     """The query runs as it is written, in a transaction that is never committed."""
     sqlalchemy = extras.require("sql", "A SQL source")
     try:
@@ -24,11 +23,11 @@ def query_tables(url: str, sql: str) -> Iterator[Table]:
         with engine.connect() as connection:
             streaming = connection.execution_options(stream_results=True, no_parameters=True)
             result = streaming.exec_driver_sql(sql)
-            for number, rows in enumerate(result.partitions(ROWS_PER_TABLE)):
+            for number, rows in enumerate(result.partitions(block)):
                 frame = pd.DataFrame(
                     list(map(tuple, rows)), columns=list(result.keys()), dtype=object
                 )
-                yield Table(frame.set_axis(frame.index + number * ROWS_PER_TABLE + 1), origin)
+                yield Table(frame.set_axis(frame.index + number * block + 1), origin)
     except sqlalchemy.exc.SQLAlchemyError as error:
         cause = " ".join(str(getattr(error, "orig", error)).split())
         raise InputError(f"{origin} failed: {cause}. Check 'url' and 'sql'.") from None

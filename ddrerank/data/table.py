@@ -1,6 +1,7 @@
 """Rows from any source, which remember where they came from so that errors can point at them."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,9 @@ from ddrerank.types import Floats
 
 _NO_NUMBER = r"(?i)^(nan|n/?a|null|none)$"
 _LARGEST_EXACT_FLOAT = 2**53
+_MOST_USES = 10**12
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_LIKE_A_NAME = re.compile(r"[^'\"=*]{1,60}")
 # Few spellings count as missing where a real value could be spelt so.
 _NULLS = {
     **dict.fromkeys(("event_id", "session_id", "created_at", "column"), ANY_NULLS),
@@ -42,19 +46,25 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column in self.frame
 
-    def renamed(self, columns: Mapping[str, str]) -> "Table":
-        """Give columns their plain names. `columns` maps our name for a column to the source's."""
+    def renamed(self, columns: Mapping[str, str | list[str]]) -> "Table":
+        """Give columns their plain names. `columns` is the setting of that name."""
         frame = self.frame.set_axis([plain_name(name) for name in self.frame.columns], axis=1)
         frame = frame.loc[:, frame.columns != ""]
         for name in frame.columns[frame.columns.duplicated()]:
             raise InputError(f"{self.origin} has two columns called '{name}'. Rename one.")
-        theirs = {plain_name(ours): plain_name(name) for ours, name in columns.items()}
-        replace(self, frame=frame).require(list(theirs.values()))
-        mapped = {ours: frame[name] for ours, name in theirs.items()}
-        return replace(self, frame=frame.drop(columns=list(theirs.values())).assign(**mapped))
+        plain = replace(self, frame=frame)
+        plain.require([name for theirs in columns.values() for name in source_columns(theirs)])
+        mapped = {plain_name(ours): plain._made_from(theirs) for ours, theirs in columns.items()}
+        moved = [plain_name(theirs) for theirs in columns.values() if _is_one_column(theirs)]
+        return replace(self, frame=frame.drop(columns=moved).assign(**mapped))
+
+    def under_usual_names(self, usual: Mapping[str, Sequence[str]]) -> "Table":
+        """Where a column of ours is absent, take the first that has one of its usual names."""
+        found = {ours: [n for n in names if n in self] for ours, names in usual.items()}
+        return self.renamed({ours: n[0] for ours, n in found.items() if n and ours not in self})
 
     def require(self, columns: Sequence[str]) -> None:
-        if missing := [name for name in columns if name not in self]:
+        if missing := lacking(columns, list(self.frame.columns)):
             raise missing_columns(self.origin, missing, list(self.frame.columns))
 
     def text(self, column: str) -> "pd.Series[str]":
@@ -98,15 +108,56 @@ class Table:
         self.refuse((text != "") & ~np.isfinite(numbers), column, "is not a number")
         return numbers.to_numpy()
 
+    def counts(self) -> Floats:
+        """How many uses each row stands for."""
+        counts = np.nan_to_num(self.numbers("count"), nan=1)
+        wrong = pd.Series((counts < 0) | (counts > _MOST_USES), self.frame.index)
+        self.refuse(wrong, "count", f"is not from 0 to {_MOST_USES:,}")
+        return counts
+
     def refuse(self, wrong: "pd.Series[Any]", column: str, problem: str) -> None:
         """Raise for the first row where `wrong` holds, if there is one."""
         if wrong.any():
             row = wrong.index[int(wrong.fillna(False).argmax())]
             value = str(self.frame.loc[[row], column].iloc[0])
-            raise InputError(f"{self.origin}, row {row}: {column} {value[:80]!r} {problem}.")
+            # A statement that has slipped into this column may hold secrets.
+            shown = "" if "statement" in self else f" {value[:80]!r}"
+            raise InputError(f"{self.origin}, row {row}: {column}{shown} {problem}.")
+
+    def _made_from(self, theirs: str | list[str]) -> "pd.Series[Any]":
+        if _is_one_column(theirs):
+            return self.frame[plain_name(theirs)]
+        made = self.text("")
+        if isinstance(theirs, list):
+            for part in map(self.text, source_columns(theirs)):
+                made = (made + "." + part).where((made != "") & (part != ""), made + part)
+            return made
+        for position, piece in enumerate(_PLACEHOLDER.split(theirs)):
+            made = made + (self.text(plain_name(piece)) if position % 2 else piece)
+        return made
+
+
+def source_columns(theirs: str | list[str]) -> list[str]:
+    """Those that an entry of the setting `columns` reads."""
+    return list(map(plain_name, as_spelt(theirs)))
+
+
+def as_spelt(theirs: str | list[str]) -> list[str]:
+    return theirs if isinstance(theirs, list) else _PLACEHOLDER.findall(theirs) or [theirs]
+
+
+def lacking(wanted: Sequence[str], found: Collection[str]) -> list[str]:
+    """A wanted column may have several names, with `|` between them."""
+    names = (each.split("|") for each in wanted)
+    return [first for first, *others in names if not any(n in found for n in (first, *others))]
+
+
+def _is_one_column(theirs: str | list[str]) -> bool:
+    return isinstance(theirs, str) and not _PLACEHOLDER.search(theirs)
 
 
 def missing_columns(origin: str, missing: Sequence[str], found: Sequence[str]) -> InputError:
+    found = [name for name in found if _LIKE_A_NAME.fullmatch(name)]  # Data may hold secrets.
     return MissingColumnError(
         f"{origin} has no column {' or '.join(map(repr, missing))} (it has: "
         f"{', '.join(found)[:300] or 'nothing'}). Add it, or name the column that holds it under "

@@ -1,6 +1,6 @@
 """Read a column of times, however they are spelt, and refuse to guess where it matters."""
 
-import re
+from collections.abc import Iterator
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -9,16 +9,15 @@ import pandas as pd
 
 from ddrerank.config import Source
 from ddrerank.data.table import Table
+from ddrerank.data.time_spellings import respelt, without_zone_names, zone_called
 from ddrerank.types import DAY, Floats
 
-_NUMBER = r"\d+(\.\d+)?"
+_NUMBER = r"\d+(\.\d+)?([eE]\+?\d\d?)?"
 _COMPACT_DATE = r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?"
 _YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d"
 _YEAR_LAST = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
 _MONTH_IN_WORDS = r"(?i)(.*\b)?(\d\d?\w*[ -]\w{3,9}\.?,?[ -]\d\d|\w{3,9}\.? \d\d?\w*,? .*\d{4})"
 _ZONE = r"(?i)[:t]\d\d+(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+]\d\d:?\d*)(?: \d{4})?$"
-# The date parser would read these with the sign reversed, as POSIX does. No export means that.
-_NAMED_OFFSET = r"(?i)\(?(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?\)?(?: \(.*\))?"
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
@@ -33,14 +32,14 @@ def read_times(table: Table, column: str, source: Source) -> Floats:
         return _seconds(table.frame[column], source.time_zone).to_numpy()
     text = table.text(column)
     numeric = text.str.fullmatch(_NUMBER) & ~text.str.fullmatch(_COMPACT_DATE)
-    written = _year_first(table, column, text[~numeric & (text != "")], source)
-    if written.str.contains("UTC|GMT", case=False).any():
-        written = written.str.replace(_NAMED_OFFSET, _as_iso_offset, regex=True)
-    zoned = written.str.contains(_ZONE)
+    written, zones = without_zone_names(respelt(text[~numeric & (text != "")]))
+    written = _year_first(table, column, written, source)
+    has_offset, is_named = written.str.contains(_ZONE), written.index.isin(zones.index)
     parts = [
         _from_numbers(text[numeric].astype(float), source.time_zone),
-        _seconds(_parse(written[zoned]), source.time_zone),
-        _seconds(_parse(written[~zoned]).dt.tz_localize(None), source.time_zone),
+        _seconds(_parse(written[has_offset]), source.time_zone),
+        _seconds(_parse(written[~has_offset & ~is_named]).dt.tz_localize(None), source.time_zone),
+        *_in_named_zones(table, column, written[~has_offset & is_named], zones, source.time_zone),
     ]
     seconds = pd.concat(parts).reindex(text.index)
     table.refuse(
@@ -51,8 +50,14 @@ def read_times(table: Table, column: str, source: Source) -> Floats:
     return seconds.to_numpy()
 
 
-def _as_iso_offset(found: re.Match[str]) -> str:
-    return f"{found[1]}{found[2]:0>2}:{found[3] or '00'}"
+def _in_named_zones(
+    table: Table, column: str, text: "pd.Series[str]", names: "pd.Series[str]", default: ZoneInfo
+) -> Iterator["pd.Series[float]"]:
+    for name, local in text.groupby(names):
+        if (zone := zone_called(str(name), default)) is None:
+            problem = f"has the zone {name}, which is not one place. Set time_zone to the one meant"
+            table.refuse(local != "", column, problem)
+        yield _seconds(_parse(local).dt.tz_localize(None), zone or default)
 
 
 def _year_first(

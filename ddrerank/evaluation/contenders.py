@@ -82,7 +82,9 @@ class Blend:
 
     def answers(self, question: EvalQuery, k: int) -> tuple[Answer, dict[str, Floats]]:
         """The answer and, by the signal that is left out, the relevant items' ranks."""
-        profile = self._draft.models.profile(question.user, self._known, question.history)
+        profile = self._draft.models.profile(
+            question.user, self._known, question.history, self._draft.data.teams
+        )
         context = Context(profile, question.at, self._learned.get, question.query or "")
         values = signal_values(self._weighted, context)
         chosen = found_items(values, self._draft.manifest.signals, self._weights)

@@ -23,7 +23,7 @@ from ddrerank.limits import MAX_PAGE_SIZE, checked_count
 from ddrerank.models import DEFAULT_MODELS, MODELS, make_model
 from ddrerank.models.base import RatingModel
 from ddrerank.models.bm25 import Bm25
-from ddrerank.pipeline.inputs import Given, read_items, read_rows, with_sources
+from ddrerank.pipeline.inputs import Given, Sources, read_items, read_rows, with_sources
 from ddrerank.pipeline.learning import check_settings, index_catalog, training_run
 from ddrerank.pipeline.local_search import LocalSearch
 from ddrerank.stores import open_store
@@ -37,12 +37,14 @@ _log = logging.getLogger(__name__)
 
 
 def evaluate(
-    events: Given = None,
+    events: Given | Sequence[Given] = None,
     items: Given = None,
     task: str | None = None,
     models: str | Sequence[str] = (),
     *,
     queries: Given = None,
+    users: Given = None,
+    lineage: Given = None,
     split: Json | None = None,
     k: int | None = None,
     tune: bool = False,
@@ -65,15 +67,15 @@ def evaluate(
         Split, {"by": "kfold" if task == "rating" else "time"} | (split or {}), "split."
     )
     opened, loaded = open_store(store, **settings)
-    loaded, items, events = with_sources(loaded, items, events)
+    loaded, given = with_sources(loaded, Sources(items, events, users, lineage))
     if task == "judged":
         with closing(opened):
-            return _judged(queries, items, opened, loaded, k or _DEFAULT_K[task])
+            return _judged(queries, given.items, opened, loaded, k or _DEFAULT_K[task])
     chosen = {name: loaded.model.get(name, {}) for name in _names(models, task, loaded)}
     made = {name: make_model(name, options) for name, options in chosen.items()}
     run = replace(training_run(loaded), state=None)
     with closing(opened):
-        data = read_dataset(events, items, opened, loaded, task == "rating", splitter.by != "kfold")
+        data = read_dataset(given, opened, loaded, task == "rating", splitter.by != "kfold")
     if not (folds := splitter.of(data.log, run.seed)):
         raise InputError(
             f"{len(data.log):,} usable events are too few for the split '{splitter.by}'."

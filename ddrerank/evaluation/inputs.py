@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from ddrerank.config import Settings, Source
 from ddrerank.data.catalog import missing_items, read_catalog
-from ddrerank.data.events import without_repeats
+from ddrerank.data.events import concatenated, without_repeats
 from ddrerank.data.formats import movielens
+from ddrerank.data.joining import joined
 from ddrerank.data.log import Dataset, make_log
 from ddrerank.data.table import MissingColumnError
 from ddrerank.errors import InputError
-from ddrerank.pipeline.inputs import Given, read_exported, read_items
+from ddrerank.pipeline.inputs import Exports, Sources, read_context, read_exported, read_items
 from ddrerank.stores.base import Store
 
 AnySource = TypeVar("AnySource", bound=Source)
@@ -21,17 +23,22 @@ Read = TypeVar("Read")
 
 
 def read_dataset(
-    events: Given, items: Given, store: Store, settings: Settings, rated: bool, timed: bool
+    given: Sources, store: Store, settings: Settings, rated: bool, timed: bool
 ) -> Dataset:
     """Without items, the catalog is the ids in the events."""
-    if events is None and not settings.events.is_given:
+    items, sources = given.items, given.event_sources(settings)
+    if not any(events is not None or source.is_given for events, source in sources):
         raise InputError("No events were given. Pass --events, or set [events] in ddrerank.toml.")
     required = ["user_id", "item_id", *["rating"] * rated, *["timestamp"] * timed]
-    exported = _under_any_header(
-        lambda source: read_exported(events, source, store, required),
-        settings.events,
-        movielens.EVENT_COLUMNS,
+    read = (
+        _under_any_header(
+            partial(read_exported, events, store=store, required=required),
+            source,
+            movielens.EVENT_COLUMNS,
+        )
+        for events, source in sources
     )
+    exported = concatenated(list(read))
     seen = exported["item_id"].cat.categories
     if items is None and not settings.items.is_given:
         catalog = read_catalog([missing_items(seen, [])], settings.items)
@@ -42,10 +49,13 @@ def read_dataset(
             settings.items,
             movielens.ITEM_COLUMNS,
         )
-    log, _ = make_log(
-        without_repeats(exported), catalog, settings.action_weights, settings.events.exclude_users
-    )
-    return Dataset(catalog, log.take(~np.isnan(log.rating)) if rated else log)
+    exports = Exports(catalog, exported, *read_context(given, settings, store))
+    events = without_repeats(joined(exported, catalog, exports.roster))
+    excluded = set(map(exports.roster.person, settings.excluded_users))
+    log, _ = make_log(events, catalog, settings.action_weights, excluded)
+    return exports.dataset(log.take(~np.isnan(log.rating)) if rated else log, exports.roster.teams)[
+        0
+    ]
 
 
 def _under_any_header(

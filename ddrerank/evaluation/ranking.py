@@ -62,7 +62,7 @@ class RankingTask:
         found, fitted = Answers(self._task, self._k, self._data, self._run), None
         for number, fold in enumerate(folds, 1):
             _log.info("Fold %d of %d", number, len(folds))
-            learned, data = self._trained(models, fold), Dataset(self._data.catalog, fold.train)
+            learned, data = self._trained(models, fold), replace(self._data, log=fold.train)
             reused = {
                 m.signal: learned[name] for name, m in models.items() if in_blend[m.signal] == m
             }
@@ -86,7 +86,7 @@ class RankingTask:
         return questions(fold, self._data.catalog, self._task, most, self._run.seed)
 
     def _trained(self, models: Mapping[str, Model], fold: Fold) -> dict[str, Learned]:
-        data = Dataset(self._data.catalog, fold.train)
+        data = replace(self._data, log=fold.train)
         return {name: model.train(data, self._run) for name, model in models.items()}
 
     def _best_weights(

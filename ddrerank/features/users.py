@@ -61,6 +61,8 @@ class Profile:
     choices: list[tuple[str, str]] = field(default_factory=list)  # Query key and item; likewise.
     features: Json = field(default_factory=dict)  # What each signal has worked out, by its name.
     absorbed: list[str] = field(default_factory=list)  # Keys of recorded events already counted.
+    teams: list[str] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # Those used, by recent item.
     erased: float | None = None  # The user's last erasure that the build knew of.
 
     @classmethod

@@ -63,6 +63,7 @@ class ItemText(NamedTuple):
     name: str
     parent_id: str
     parent_name: str  # Empty if the id ends with it. Tags that reveal it must be `BORROWED`.
+    aliases: Sequence[str]
     columns: Sequence[str]  # From `keywords`.
     passages: Sequence[Sequence[str]]  # The stems of the description and of each column, in order.
     label_stems: frozenset[str]  # Those of the name and parent.

@@ -1,14 +1,16 @@
 """Turn an item into its tags."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 from ddrerank.matching.matcher import ItemText
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.matchers.names import ends_with_name
+from ddrerank.names import several
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import (
     BORROWED,
@@ -23,7 +25,7 @@ from ddrerank.text.words import camel_case_words, is_unspaced, spellings, tokens
 from ddrerank.types import Json
 
 SUMMARY_WORDS = 16
-SEARCHED_ONLY = ("description", "keywords")
+SEARCHED_ONLY = ("description", "keywords", "column_descriptions")
 UNFILTERABLE = (*SEARCHED_ONLY, "created_at")
 
 # A word's impact in a description follows BM25, with these as k1 and b, between these bounds.
@@ -32,6 +34,7 @@ _SATURATION, _LENGTH_NORMALISATION = 1.2, 0.75
 _IMPACT_RANGE = (0.7, 1.0)
 
 _NOT_SHARED = frozenset(("item_id", *UNFILTERABLE))
+_LEADING_PARTS = re.compile(r".*[./:]")
 _SCALARS = (str, int, float)
 _CACHED_TEXTS = 2**16
 # Plain strings, which are joined several times quicker than an enum's members.
@@ -70,6 +73,11 @@ class _Label(NamedTuple):
     stems: frozenset[str]
     shares: dict[str, int]  # As impacts, by tag.
 
+    def joined(self, other: "_Label") -> "_Label":
+        return _Label(
+            self.words | other.words, self.stems | other.stems, other.shares | self.shares
+        )
+
 
 class Tagger:
     """`parents` has the columns of the items that are parents, by id.
@@ -92,14 +100,24 @@ class Tagger:
 
     def tags(self, item: Mapping[str, Any]) -> ItemTags:
         parent_id = item.get("parent_id") or ""
-        name, parent = self._name(item["name"]), self._label(parent_id)
+        name = reduce(_Label.joined, map(self._name, all_names(item)))
+        parent = self._label(parent_id)
         parent_name, parent_stems, parent_columns = self._parent_name(parent_id)
         labelled, columns = name.stems | parent.stems, column_names(item)
-        passages = list(map(self._passage, [item.get("description") or "", *columns]))
+        aliases = several(item.get("aliases"))
+        texts = [item.get("description") or "", *columns, *column_descriptions(item)]
+        passages = list(map(self._passage, texts))
         body = self._body(item, passages, labelled)
         in_order = [passage.in_order for passage in passages]
         text = ItemText(
-            item["item_id"], item["name"], parent_id, parent_name, columns, in_order, labelled
+            item["item_id"],
+            item["name"],
+            parent_id,
+            parent_name,
+            aliases,
+            columns,
+            in_order,
+            labelled,
         )
         others = [
             EVERY_ITEM,
@@ -197,6 +215,17 @@ def column_names(item: Mapping[str, Any]) -> list[str]:
     return [] if keywords is None else str(keywords).replace(",", " ").replace(";", " ").split()
 
 
+def column_descriptions(item: Mapping[str, Any]) -> list[str]:
+    about = item.get("column_descriptions") or []
+    return list(map(str, about if isinstance(about, list) else [about]))
+
+
+def all_names(item: Mapping[str, Any]) -> list[str]:
+    """Its own, and the last part of each alias."""
+    others = (_LEADING_PARTS.sub("", alias) for alias in several(item.get("aliases")))
+    return list(dict.fromkeys([item["name"], *others]))
+
+
 def body_length(item: Mapping[str, Any]) -> int:
     """The characters of the description and the keywords."""
     return len(item.get("description") or "") + sum(map(len, column_names(item)))
@@ -213,10 +242,10 @@ def stems_held(
         held.update(stem(word) for token in distinct for word in spellings(token))
         return held
 
-    yield after(item["name"])
+    yield after(*all_names(item))
     yield after(item.get("parent_id"), item["item_id"])
     held.update(_added_stems(item["name"]))
-    yield after(item.get("description"), *column_names(item))
+    yield after(item.get("description"), *column_names(item), *column_descriptions(item))
     yield after(parent_name())
 
 

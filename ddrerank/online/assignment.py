@@ -1,9 +1,10 @@
 """Assign users to the arms of a running experiment."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ddrerank.blend.manifest import keyed_hash
+from ddrerank.names import folded_user
 from ddrerank.online.served import Served
 
 CONTROL, VARIANT = "control", "variant"
@@ -11,22 +12,28 @@ CONTROL, VARIANT = "control", "variant"
 
 class Assignment(NamedTuple):
     asker: str | None
-    user: str | None  # Whose history to apply: nobody's in an arm without personalisation.
+    user_key: str | None  # Whose history to apply: nobody's in an arm without personalisation.
     weights: Mapping[str, float]
     variant: str | None = None
-    reason: str | None = None  # Why `user` is None.
+    reason: str | None = None  # Why `user_key` is None.
 
 
-def assign(served: Served, user: str | None, excluded: Container[str]) -> Assignment:
+def assign(served: Served, user: str | None, excluded: Collection[str]) -> Assignment:
     manifest, experiment = served.manifest, served.revision.experiment
     if user is None:
         return Assignment(None, None, served.weights)
-    if user in excluded or (manifest.excluded and manifest.user_key(user) in manifest.excluded):
+    key, user = served.people.key(user), folded_user(user, manifest.user_case)
+    if is_excluded(served, key, excluded):
         return Assignment(user, None, served.weights, reason="the account is in exclude_users")
     if experiment is None or experiment.stopped is not None:
-        return Assignment(user, user, served.weights)
+        return Assignment(user, key, served.weights)
     if int(keyed_hash(manifest.secret, f"{experiment.name}/{user}"), 16) % 2 == 0:
-        return Assignment(user, user, served.weights, CONTROL)
+        return Assignment(user, key, served.weights, CONTROL)
     if experiment.variant is None:
         return Assignment(user, None, served.weights, VARIANT, "the experiment turns it off")
-    return Assignment(user, user, served.weights | experiment.variant, VARIANT)
+    return Assignment(user, key, served.weights | experiment.variant, VARIANT)
+
+
+def is_excluded(served: Served, user_key: str, excluded: Collection[str]) -> bool:
+    """By the served build, or by this process's own settings."""
+    return user_key in served.manifest.excluded or user_key in map(served.people.key, excluded)

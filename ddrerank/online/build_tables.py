@@ -9,6 +9,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import SettingsError
 from ddrerank.matching.meaning import CLUSTERS_TABLE, MeaningIndex
 from ddrerank.matching.parser import QueryParser
+from ddrerank.online.people import PEOPLE_TABLE, People
 from ddrerank.signals import SIGNALS_TABLE
 from ddrerank.stores.base import Builds
 from ddrerank.stores.deadline import locked, not_counted
@@ -46,6 +47,10 @@ class BuildTables:
 
     def parser(self) -> QueryParser:
         return self._table(VOCABULARY_TABLE, lambda table: QueryParser(Vocabulary.read(table)))
+
+    def people(self) -> People:
+        links = self._table(PEOPLE_TABLE, dict) if self._manifest.has_user_aliases else {}
+        return People(self._manifest, links)
 
     def learned(self, signal: str) -> Any:
         return self._table(SIGNALS_TABLE, dict).get(signal)

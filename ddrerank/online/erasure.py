@@ -7,7 +7,7 @@ in the state, so that a build can tell if either has been lost.
 import math
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,8 @@ from functools import partial
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import NotBuiltError
 from ddrerank.features.users import OPTED_OUT
-from ddrerank.online.served import ERASURES_DOCUMENT
+from ddrerank.online.people import known_users
+from ddrerank.online.served import ERASURES_DOCUMENT, Served
 from ddrerank.signals import SIGNALS_TABLE
 from ddrerank.stores.base import Store
 from ddrerank.stores.tables import Tables
@@ -49,41 +50,66 @@ class Erasure:
         return f"Nothing was known under {self.user!r}. Exports no longer count for it.{hint}"
 
 
-def erase(store: Store, manifest: Manifest, user: str, *, opt_out: bool = False) -> Erasure:
-    key, uses = manifest.user_key(user), []
+def erase(store: Store, served: Served, user: str, *, opt_out: bool = False) -> Erasure:
+    """Under each of the person's ids."""
+    manifest, people, known = served.manifest, served.people, known_users(store)
+    spellings = people.spellings(user, known)
+    keys, uses, recorded = people.all_keys(spellings), [], 0
     with suppress(NotBuiltError):  # A build that has lost its profiles must not stop an erasure.
-        uses = profile.uses if (profile := store.reader.user(manifest, key)[0]) else []
+        uses = [use for key in keys if (p := store.reader.user(manifest, key)[0]) for use in p.uses]
     # Later than the last erasure even on a slow clock, since builds notice one by its time.
-    before = store.journal.erasures([key]).get(key, 0)
+    before = max(store.journal.erasures(keys).values(), default=0)
     at = OPTED_OUT if opt_out or before == OPTED_OUT else max(time.time(), before + 1e-3)
     # The erasure is written first, so readers and builds honour it even if the rest is cut short.
-    recorded = store.journal.erase(user, key, at)
+    for number, key in enumerate(keys, 1):
+        recorded += store.journal.erase(spellings if number == len(keys) else (), key, at)
     latest = max([manifest.built_at, *(use.last for use in uses)])
-
-    def copied(copy: Json) -> Json:
-        known = max(latest, copy.get(key, {}).get("latest", 0))
-        return copy | {key: {"erased": at, "latest": known}}
-
-    Tables(store.documents).change(_COPY, copied)
-    erase_from_builds(store, [key])
-    others = set() if uses or recorded else store.reader.other_cases(manifest, user) - {user}
-    return Erasure(user, len(uses), recorded, sorted(others))
+    _copy(store, dict.fromkeys(keys, (at, latest)))
+    erase_from_builds(store, keys)
+    others = {other for other in known - spellings if other.casefold() == user.casefold()}
+    return Erasure(user, len(uses), recorded, [] if uses or recorded else sorted(others))
 
 
-def opt_in(store: Store, manifest: Manifest, user: str) -> None:
+def opt_in(store: Store, served: Served, user: str) -> None:
     """From now on the user's events count, from every source. Nothing erased comes back."""
-    key, now = manifest.user_key(user), time.time()
-    if (erased := store.journal.erasures([key]).get(key)) is None:
-        return
-    entry = {"erased": now if erased == OPTED_OUT else erased, "opted_in": now}
+    now, erased = time.time(), store.journal.erasures(served.people.all_keys({user}))
 
     def copied(copy: Json) -> Json:
-        old = copy.get(key, {"latest": manifest.built_at})
-        return copy | {key: old if "opted_in" in old and erased != OPTED_OUT else old | entry}
+        for key, at in erased.items():
+            entry = copy.setdefault(key, {"latest": served.manifest.built_at})
+            if at == OPTED_OUT or "opted_in" not in entry:
+                entry |= {"erased": now if at == OPTED_OUT else at, "opted_in": now}
+        return copy
 
     Tables(store.documents).change(_COPY, copied)
-    if erased == OPTED_OUT:
-        store.journal.erase(user, key, now)
+    for key in (key for key, at in erased.items() if at == OPTED_OUT):
+        store.journal.erase((), key, now)
+
+
+def carry_over(store: Store, present_keys: Mapping[str, str]) -> dict[str, float]:
+    """Give each person the erasures of their former keys, and return all erasures."""
+    erasures, copy = store.journal.erasures(), Tables(store.documents).get(_COPY)
+    carried: dict[str, tuple[float, float]] = {}
+    for former in erasures.keys() & present_keys.keys():
+        key, at = present_keys[former], erasures[former]
+        if at > erasures.get(key, -math.inf) and "opted_in" not in copy.get(key, {}):
+            store.journal.erase((), key, at)
+            erasures[key], carried[key] = at, (at, copy.get(former, {}).get("latest", 0))
+    if carried:
+        _copy(store, carried)
+        erase_from_builds(store, carried)
+    return erasures
+
+
+def _copy(store: Store, erased: Mapping[str, tuple[float, float]]) -> None:
+    """By key, the time of the erasure and of the latest row that is known."""
+
+    def copied(copy: Json) -> Json:
+        for key, (at, latest) in erased.items():
+            copy[key] = {"erased": at, "latest": max(latest, copy.get(key, {}).get("latest", 0))}
+        return copy
+
+    Tables(store.documents).change(_COPY, copied)
 
 
 def export_cutoffs(store: Store, erasures: Collection[str]) -> dict[str, float]:

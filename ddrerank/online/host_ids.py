@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from ddrerank.blend.formula import Boosts
+from ddrerank.blend.formula import NO_BOOSTS
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import InputError
 from ddrerank.query.plan import Plan
@@ -81,7 +81,7 @@ def id_match(store: Store, manifest: Manifest, index: str, field: str) -> IdMatc
         """A text field has the right values, but the engine does not find them whole."""
         if not (values := _values(hits, name)):
             return 0
-        plan = Plan([one_of_items(values)], Boosts.of({}, {}, 0), size=0, count_up_to=_SAMPLE)
+        plan = Plan([one_of_items(values)], NO_BOOSTS, size=0, count_up_to=_SAMPLE)
         if not (known := store.reader.search(manifest, plan).total):
             return 0
         query = {"terms": {name: values}}

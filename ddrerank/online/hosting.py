@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ddrerank.blend.formula import Boosts
+from ddrerank.blend.formula import NO_BOOSTS, Boosts
 from ddrerank.config import Settings
 from ddrerank.errors import InputError, StoreError
 from ddrerank.limits import MAX_QUERY_CHARACTERS
@@ -99,7 +99,7 @@ class Hosting:
                 served.tables.parser()
         if problem:
             return _unchanged(request, problem)
-        assigned = assign(served, request.user, self._settings.events.exclude_users)
+        assigned = assign(served, request.user, self._settings.excluded_users)
         if has_words:
             functions, reason, variant = self._for_text(served, assigned, request, typed)
         else:
@@ -118,8 +118,9 @@ class Hosting:
         strength, functions = self._settings.host_strength, list[Json]()
         if served.is_attached(fields.id) and (rules := served.tuning.rule_factors):
             # Through attached documents, a rule reaches every match and not only our best.
-            build, no_boosts = served.manifest.build, Boosts.of({}, {}, 0)
-            functions.append(host_functions.attached(no_boosts, rules, False, 0, build))
+            functions.append(
+                host_functions.attached(NO_BOOSTS, rules, False, 0, served.manifest.build)
+            )
         search = Request(text, _RANKED_ITEMS, at=request.at, match="content", for_host=True)
         result = self._ranking.for_user(served, assigned, search)
         if result.hits:
@@ -152,9 +153,9 @@ class Hosting:
         return functions
 
     def _context(self, served: Served, assigned: Assignment, at: float | None) -> UserContext:
-        if assigned.user is None:
+        if assigned.user_key is None:
             return impersonal(served, assigned.weights, at)
-        state = self._users.current(served.manifest, assigned.user)
+        state = self._users.current(served.manifest, assigned.user_key)
         return state.context(served, at, assigned.weights)
 
     def _popular_items(self, served: Served, assigned: Assignment) -> dict[str, float]:

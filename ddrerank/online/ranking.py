@@ -35,7 +35,7 @@ class Ranking:
 
     def for_user(self, served: Served, assigned: Assignment, request: Request) -> Result:
         search = Search(served, request, assigned, self._reader, self._settings)
-        user, weights, at = assigned.user, assigned.weights, request.at
+        user, weights, at = assigned.user_key, assigned.weights, request.at
         if user is None:
             return search.run(impersonal(served, weights, at))
         cached, result = self._users.cached(served.manifest, user), None

@@ -3,7 +3,7 @@
 import math
 import secrets
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,9 +12,11 @@ from ddrerank.blend.manifest import Manifest, keyed_hash
 from ddrerank.errors import InputError
 from ddrerank.features.users import OPTED_OUT
 from ddrerank.limits import MAX_EVENTS_PER_CALL, MAX_QUERY_CHARACTERS, checked_id, checked_text
-from ddrerank.names import ANY_NULLS, plain_name
+from ddrerank.names import ANY_NULLS, folded_user, plain_name
+from ddrerank.online.assignment import is_excluded
 from ddrerank.online.clock import seconds
-from ddrerank.stores.base import Journal, Recorded, Store
+from ddrerank.online.served import Served
+from ddrerank.stores.base import Journal, Recorded
 
 _NO_ID = (None, *ANY_NULLS)
 
@@ -32,30 +34,30 @@ class Event:
 
 
 def record(
-    store: Store, manifest: Manifest, events: Sequence[Event], excluded: Container[str]
+    journal: Journal, served: Served, events: Sequence[Event], excluded: Collection[str]
 ) -> set[str]:
-    """Keep all of the events or, if one is invalid, none. Returns their users."""
+    """Keep all of the events or, if one is invalid, none. Returns the keys of their users."""
     if len(events) > MAX_EVENTS_PER_CALL:
         raise InputError(
             f"{len(events):,} events in one call; the limit is {MAX_EVENTS_PER_CALL:,}."
         )
-    recorded = [_recorded(event, manifest) for event in events]
-
-    keep(store.journal, manifest, [event for event in recorded if event.user not in excluded])
-    return {event.user for event in recorded}
+    return keep(journal, served, [_recorded(event, served.manifest) for event in events], excluded)
 
 
-def keep(journal: Journal, manifest: Manifest, events: Sequence[Recorded]) -> None:
+def keep(
+    journal: Journal, served: Served, events: Sequence[Recorded], excluded: Collection[str] = ()
+) -> set[str]:
     """Without those from before their user's erasure, which is all of them after an opt-out."""
 
     def key_if_use(event: Recorded) -> str | None:
-        is_use = not event.shown and action_weight(event.action, manifest.action_weights) > 0
-        return keys[event.user] if is_use else None
+        weight = action_weight(event.action, served.manifest.action_weights)
+        return keys[event.user] if weight and not event.shown else None
 
-    keys = {user: manifest.user_key(user) for user in {event.user for event in events}}
+    keys = {user: served.people.key(user) for user in {event.user for event in events}}
     erasures = journal.erasures(keys.values()) if keys else {}
-    erasures |= dict.fromkeys(manifest.excluded, OPTED_OUT)
+    erasures |= {key: OPTED_OUT for key in keys.values() if is_excluded(served, key, excluded)}
     journal.append([e for e in events if e.at > erasures.get(keys[e.user], -math.inf)], key_if_use)
+    return set(keys.values())
 
 
 def random_key() -> str:
@@ -63,7 +65,8 @@ def random_key() -> str:
 
 
 def _recorded(event: Event, manifest: Manifest) -> Recorded:
-    user, now, at = checked_id("user", event.user), time.time(), seconds(event.at)
+    user = folded_user(checked_id("user", event.user), manifest.user_case)
+    now, at = time.time(), seconds(event.at)
     event_id = None if event.event_id is None else checked_id("event_id", event.event_id)
     query = (
         None if event.query is None else checked_text("query", event.query, MAX_QUERY_CHARACTERS)

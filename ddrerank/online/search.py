@@ -180,8 +180,8 @@ class Search:
 
 
 def why_not_personal(assigned: Assignment, user: UserContext) -> str | None:
-    if assigned.user is None:
+    if assigned.user_key is None:
         return assigned.reason or "no user was given"
     if user.profile.has_opted_out:
         return "the user has opted out"
-    return None if user.profile.uses else "the user has no history"
+    return None if user.profile.uses or "team" in user.values else "the user has no history"

@@ -12,6 +12,7 @@ from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Tuning
 from ddrerank.errors import NotBuiltError, StoreError
 from ddrerank.lazy import cached_property
 from ddrerank.online.build_tables import BuildTables
+from ddrerank.online.people import People
 from ddrerank.stores.base import Store
 from ddrerank.stores.deadline import deadline, seconds_left
 from ddrerank.types import Json
@@ -39,6 +40,10 @@ class Served:
     @cached_property
     def weights(self) -> dict[str, float]:
         return self.tuning.weights(self.manifest)
+
+    @cached_property
+    def people(self) -> People:
+        return self.tables.people()
 
     def under(self, tuning: Tuning) -> "Served":
         """The same build with another tuning, and no experiment."""

@@ -7,7 +7,6 @@ import time
 from collections import deque
 from typing import Literal
 
-from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import StoreError
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.recording import keep, random_key
@@ -30,7 +29,7 @@ class ShownLists:
         self._journal = journal
         self._waiting: deque[Recorded] = deque(maxlen=_MOST_WAITING)
         self._timer: threading.Timer | None = None
-        self._manifest: Manifest | None = None
+        self._served: Served | None = None
         # A forked child inherits the flush at exit, but must not inherit a lock that is held.
         self._flushing = per_process(threading.Lock)
 
@@ -47,7 +46,7 @@ class ShownLists:
         experiment, now = served.revision.experiment, time.time()
         if not (experiment and assigned.variant and assigned.asker):
             return
-        self._manifest = served.manifest
+        self._served = served
         shown = {
             "experiment": experiment.name,
             "started": experiment.started,
@@ -70,8 +69,8 @@ class ShownLists:
         with self._flushing():
             batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
             try:
-                if batch and self._manifest:
-                    keep(self._journal, self._manifest, batch)
+                if batch and self._served:
+                    keep(self._journal, self._served, batch)
             except StoreError as error:
                 _log.warning("%d shown lists could not be logged. %s", len(batch), error)
 

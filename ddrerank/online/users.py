@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -12,7 +13,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.features.items import ItemFeatures
 from ddrerank.features.users import RECENT_ITEMS, Live, LiveEvent, Profile
 from ddrerank.online.context import UserContext
-from ddrerank.online.preloading import Preloaded
+from ddrerank.online.item_lookup import items_meant
 from ddrerank.online.served import Served
 from ddrerank.query.plan import ProfileVersion
 from ddrerank.signals import with_features
@@ -23,6 +24,11 @@ _CACHED_USERS = 2_000
 _CACHED_ITEMS = 20_000
 # Without an explicit time, decay moves in steps, so that a user's boosts are worked out once.
 _CLOCK_STEP = 60
+
+
+class _Found(NamedTuple):
+    id: str
+    features: ItemFeatures
 
 
 @dataclass(eq=False)
@@ -54,43 +60,32 @@ class UserState:
 class Users:
     """Whoever uses a `cached` state must have the store check its `version`."""
 
-    def __init__(self, reader: Reader, preloaded: Preloaded) -> None:
-        self._reader, self._preloaded = reader, preloaded
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
         self._users: LRUCache[str, UserState] = LRUCache(_CACHED_USERS)
-        self._items: LRUCache[tuple[str, int, str], ItemFeatures | None] = LRUCache(_CACHED_ITEMS)
+        self._items: LRUCache[tuple[str, int, str], _Found | None] = LRUCache(_CACHED_ITEMS)
         self._lock = threading.Lock()
 
-    def cached(self, manifest: Manifest, user: str) -> UserState | None:
+    def cached(self, manifest: Manifest, user_key: str) -> UserState | None:
         with self._lock:
-            state = self._users.get(user)
-        if state and _same_items(state.manifest, manifest):
-            return state
-        built = self._preloaded.profile(manifest, user)
-        return self._remembered(manifest, user, built, Live()) if built else None
+            state = self._users.get(user_key)
+        return state if state and _same_items(state.manifest, manifest) else None
 
-    def evict(self, user: str) -> None:
-        self._preloaded.drop(user)
+    def evict(self, user_key: str) -> None:
         with self._lock:
-            self._users.pop(user, None)
+            self._users.pop(user_key, None)
 
-    def current(self, manifest: Manifest, user: str) -> UserState:
+    def current(self, manifest: Manifest, user_key: str) -> UserState:
         """The state as the store has it now, which is cheap if nothing has changed."""
-        state = self.cached(manifest, user)
-        if state and self._reader.live_version(state.version.user_key) == state.version.version:
+        state = self.cached(manifest, user_key)
+        if state and self._reader.live_version(user_key) == state.version.version:
             return state
-        return self.read(manifest, user)
+        return self.read(manifest, user_key)
 
-    def read(self, manifest: Manifest, user: str) -> UserState:
-        built, live = self._reader.user(manifest, manifest.user_key(user))
-        self._preloaded.note_read(manifest, user, live)
-        return self._remembered(manifest, user, built, live)
-
-    def _remembered(
-        self, manifest: Manifest, user: str, built: Profile | None, live: Live
-    ) -> UserState:
-        state = self._state(manifest, manifest.user_key(user), built, live)
+    def read(self, manifest: Manifest, user_key: str) -> UserState:
+        state = self._state(manifest, user_key, *self._reader.user(manifest, user_key))
         with self._lock:
-            self._users[user] = state
+            self._users[user_key] = state
         return state
 
     def _state(
@@ -111,19 +106,25 @@ class Users:
         ]
         # New uses change what counts as recent, so the user's features are worked out again.
         recent = [use.item for use in built.uses[:RECENT_ITEMS]] if events else []
-        items = self._item_features(manifest, {*recent, *(event.item for event, _ in events)})
-        return UserState(manifest, ProfileVersion(user_key, live.version), built, events, items)
+        found = self._found(manifest, {*recent, *(event.item for event, _ in events)})
+        events = [
+            (e._replace(item=found[e.item].id) if e.item in found else e, w) for e, w in events
+        ]
+        version = ProfileVersion(user_key, live.version)
+        return UserState(manifest, version, built, events, dict(found.values()))
 
-    def _item_features(self, manifest: Manifest, ids: set[str]) -> dict[str, ItemFeatures]:
+    def _found(self, manifest: Manifest, ids: set[str]) -> dict[str, _Found]:
+        """The item that each id means."""
         keys = {item: (manifest.build, manifest.revision, item) for item in ids}
         with self._lock:
             found = {item: self._items[key] for item, key in keys.items() if key in self._items}
         if missing := ids - found.keys():
-            read = {item.id: item.features for item in self._reader.items(manifest, missing)}
+            records = items_meant(self._reader, manifest, missing)
+            read = {given: _Found(item.id, item.features) for given, item in records.items()}
             found |= read
             with self._lock:
                 self._items.update((keys[item], read.get(item)) for item in missing)
-        return {item: features for item, features in found.items() if features}
+        return {item: each for item, each in found.items() if each}
 
 
 def _same_items(one: Manifest, other: Manifest) -> bool:

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,12 @@ from ddrerank.blend.manifest import Manifest, keyed_hash
 from ddrerank.config import Settings, connection_settings
 from ddrerank.data.catalog import Catalog
 from ddrerank.errors import DdrerankError, SettingsError
+from ddrerank.online.people import PEOPLE_TABLE
 from ddrerank.pipeline.access import access_columns, check_access_columns
 from ddrerank.pipeline.build_edits import apply_held
-from ddrerank.pipeline.checks import check_quality, check_size
+from ddrerank.pipeline.checks import check_ids, check_quality, check_size
 from ddrerank.pipeline.held_changes import Held, after_build, change_held, read_held
-from ddrerank.pipeline.inputs import Given, read_sources, with_sources
+from ddrerank.pipeline.inputs import Given, Sources, read_sources, with_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
 from ddrerank.pipeline.learning import Learner, check_settings
 from ddrerank.pipeline.publishing import clear_abandoned, discarded_on_failure, publish
@@ -32,17 +35,20 @@ _log = logging.getLogger(__name__)
 
 def build(
     items: Given = None,
-    events: Given = None,
+    events: Given | Sequence[Given] = None,
     store: Any = None,
     name: str | None = None,
     *,
+    users: Given = None,
+    lineage: Given = None,
     force: bool = False,
     **settings: Any,
 ) -> Summary:
-    """Learn from items and events, each a path, a DataFrame or a source's keys, and publish.
+    """Learn from items and events, and publish. `events` may be a list of sources.
 
-    What is not given comes from the settings. `force` publishes a build that looks broken. If this
-    raises, the served build is as it was.
+    Each source is a path, a DataFrame or a dict of its keys; what is not given comes from the
+    settings. `force` publishes a build that looks broken. If this raises, the served build is as
+    it was.
     """
     try:
         opened, loaded = open_store(store, name=name, **settings)
@@ -50,24 +56,24 @@ def build(
         _note_failure(error, store, name, settings)
         raise
     with closing(opened):
-        return build_into(opened, loaded, items, events, force=force)
+        return build_into(opened, loaded, Sources(items, events, users, lineage), force=force)
 
 
 def build_into(
     store: Store,
     settings: Settings,
-    items: Given,
-    events: Given,
+    given: Sources,
     *,
     force: bool = False,
     is_demo: bool = False,
 ) -> Summary:
     with JobLog(store, settings).running() as job:
-        settings, items, events = with_sources(settings, items, events)
+        settings, given = with_sources(settings, given)
         check_settings(settings)
         served = store.served()
         earlier = {} if "state" in store.builds.lost_parts() else read_held(store.documents)
-        exported, log = read_sources(items, events, settings, store)
+        exports = read_sources(given, settings, store)
+        exported = exports.catalog
         access = access_columns(settings, served, store)
         check_access_columns(exported, access, settings.items)
         secret = prepare(store)
@@ -75,15 +81,21 @@ def build_into(
             clear_abandoned(store, served, settings.keep_builds)
         held = after_build(read_held(store.documents), earlier, exported.record)
         changed = {item: each.applied_to(exported.record(item)) for item, each in held.items()}
-        inputs = with_journal(exported.changed(changed), log, store, served, secret, settings)
+        exports = replace(exports, catalog=exported.changed(changed))
+        inputs = with_journal(exports, store, served, secret, settings)
         facts = {
             "previous": served.build if served else None,
             "secret": secret,
             "is_demo": is_demo,
             "access_columns": access,
-            "excluded": [keyed_hash(secret, user) for user in settings.events.exclude_users],
+            "excluded": [keyed_hash(secret, user) for user in sorted(inputs.excluded)],
+            "has_user_aliases": bool(inputs.links),
         }
         yardstick = None if force or not served or served.is_demo else served
+        if yardstick:
+            check_size(yardstick, len(inputs.data.catalog), inputs.on_known_items)
+        if not force:
+            check_ids(inputs)
         manifest = _build(store, settings, inputs, yardstick, facts, (earlier, exported))
         job.succeed(manifest)
         return summarise(manifest, inputs, len(held), time.time() - job.started)
@@ -98,8 +110,6 @@ def _build(
     export: tuple[Held, Catalog],
 ) -> Manifest:
     """`yardstick` is the build that this one must not fall far short of."""
-    if yardstick:
-        check_size(yardstick, len(inputs.data.catalog), inputs.on_known_items)
     _log.info("Indexing %s items", f"{len(inputs.data.catalog):,}")
     tuning = stored_revision(store.documents).tuning
     learner, vectors = Learner(inputs.data.catalog, settings, tuning), store.builds.vector_dialect()
@@ -108,11 +118,13 @@ def _build(
     with discarded_on_failure(store, draft.manifest), ThreadPoolExecutor(1) as background:
         _log.info("Writing build %s", draft.manifest.build)
         store.builds.begin(draft.manifest, draft.items())
-        Tables.of_build(store.builds, draft.manifest.build).put(draft.tables())
+        Tables.of_build(store.builds, draft.manifest.build).put(
+            draft.tables() | {PEOPLE_TABLE: inputs.links}
+        )
         settled = background.submit(store.builds.settle, draft.manifest)
         draft = learner.fitted(draft)
         if yardstick:
-            check_quality(yardstick, draft, learner, store.reader, settings.events.exclude_users)
+            check_quality(yardstick, draft, learner, store.reader, inputs.excluded)
         settled.result()
         store.builds.finish(draft.manifest, draft.users(inputs.absorbed, inputs.erasures))
         earlier, exported = export

@@ -7,17 +7,26 @@ import numpy as np
 from ddrerank.blend.examples import Example
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Tuning
+from ddrerank.data.joining import described
 from ddrerank.errors import BuildRefusedError, NotBuiltError
 from ddrerank.pipeline.draft import Draft
+from ddrerank.pipeline.journalled import Inputs
 from ddrerank.pipeline.learning import Learner
 from ddrerank.pipeline.logged_queries import LoggedQuery
 from ddrerank.stores.base import Reader, stored_examples
 
 _LEAST_SHARE = 0.5  # Of the served build's items, and of its events.
+_LEAST_MATCHED = 0.02
 _LEAST_SEARCHES, _MOST_SEARCHES = 100, 400
 _LARGE_DROP, _STANDARD_ERRORS = 0.2, 3.0
 # An export may be a sliding window, whose first searches have lost the history behind them.
 _SKIPPED_SHARE_OF_LOG = 0.25
+
+
+def check_ids(inputs: Inputs) -> None:
+    if inputs.on_known_items < _LEAST_MATCHED * inputs.exported:
+        found = f"{inputs.on_known_items:,} of the {inputs.exported:,} exported events"
+        raise _refused(f"only {found} find their item. {described(inputs.unmatched)}")
 
 
 def check_size(served: Manifest, items: int, exported: int) -> None:

@@ -3,13 +3,14 @@
 from contextlib import closing
 
 from ddrerank.blend.formula import best_first
-from ddrerank.config import EventSource, ItemSource
+from ddrerank.config import ItemSource, Settings
 from ddrerank.data.bank import SHOWN_USERS, bank
 from ddrerank.data.catalog import read_catalog
 from ddrerank.data.table import Table
 from ddrerank.errors import InputError
 from ddrerank.models.bm25 import Bm25
 from ddrerank.pipeline.build import build_into
+from ddrerank.pipeline.inputs import Sources
 from ddrerank.pipeline.summary import Summary
 from ddrerank.ranker import Ranker
 from ddrerank.stores import open_store
@@ -18,6 +19,7 @@ QUERY = "party"
 
 _HITS = 5
 _SPARE_NAME = "demo"
+_ABOUT_SOURCES = ("items", "events", "more_events", "users", "lineage", "access_columns")
 
 
 def build_demo(store: str | None, name: str | None) -> tuple[str, Summary]:
@@ -29,8 +31,11 @@ def build_demo(store: str | None, name: str | None) -> tuple[str, Summary]:
             is_free = served is None and (candidate is not None or not settings.items.is_given)
             if is_free or (served and served.is_demo):
                 # The sources' settings describe the user's files, not these frames.
-                plain = settings.model_copy(update={"items": ItemSource(), "events": EventSource()})
-                return settings.name, build_into(opened, plain, *bank(), is_demo=True)
+                plain = {name: Settings.model_fields[name].default for name in _ABOUT_SOURCES}
+                made = build_into(
+                    opened, settings.model_copy(update=plain), Sources(*bank()), is_demo=True
+                )
+                return settings.name, made
     raise InputError(f"{opened.label} holds real data. Give the demo another --name.")
 
 

@@ -56,7 +56,9 @@ def _finding(check: str, look: Callable[[], str]) -> Finding:
 def _extras(settings: Settings) -> str:
     check_settings(settings)
     device = Device.chosen(settings.device)
-    if settings.items.sql or settings.events.sql:
+    if any(
+        s.sql for s in (settings.items, *settings.event_sources, settings.users, settings.lineage)
+    ):
         extras.require("sql", "A SQL source")
     absent = [extra for extra in extras.EXTRAS if not extras.is_installed(extra)]
     others = f" To add the others: {extras.install_command(','.join(absent))}" if absent else ""
@@ -100,7 +102,7 @@ def _served(store: Store, settings: Settings) -> str:
         return "Nothing is built yet. Run `ddrerank build`."
     services = Services(store, settings)
     served = services.watcher.current()
-    services.users.current(manifest, "doctor")
+    services.users.current(manifest, served.people.key("doctor"))
     services.ranking.for_user(
         served, Assignment(None, None, served.weights), Request(size=1, by_admin=True)
     )

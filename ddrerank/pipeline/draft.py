@@ -8,6 +8,7 @@ from ddrerank.blend.examples import Example
 from ddrerank.blend.manifest import Manifest
 from ddrerank.data.log import Dataset
 from ddrerank.features.items import ItemRecord
+from ddrerank.features.users import Profile
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.replay import Replay
 from ddrerank.pipeline.signal_training import item_numbers, learned_tables
@@ -40,8 +41,12 @@ class Draft:
         log = self.data.log
         for number, user in enumerate(log.users):
             key = self.manifest.user_key(user)
-            profile = self.models.profile(number, log, log.events_of(number))
+            profile = self.models.profile(number, log, log.events_of(number), self.data.teams)
             profile = replace(profile, absorbed=absorbed.get(user, []), erased=erasures.get(key))
+            yield UserRecord(key, user, "profile", profile.stored())
+        for user in self.data.teams.keys() - set(log.users):
+            key = self.manifest.user_key(user)
+            profile = Profile(teams=self.data.teams[user], erased=erasures.get(key))
             yield UserRecord(key, user, "profile", profile.stored())
         yield from example_records(self.examples, self.manifest)
 

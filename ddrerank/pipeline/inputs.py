@@ -1,61 +1,122 @@
-"""Read a job's items and events from wherever they are given."""
+"""Read a job's items, events, users and lineage from wherever they are given."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 import pandas as pd
 
 from ddrerank.config import EventSource, ItemSource, Settings, Source, validated
 from ddrerank.data.catalog import Catalog, missing_items, read_catalog
-from ddrerank.data.events import EVENT_COLUMNS, read_events
+from ddrerank.data.events import EVENT_COLUMNS, concatenated, read_events
 from ddrerank.data.formats import dictionary
-from ddrerank.data.sources import event_tables, item_tables, source_tables
+from ddrerank.data.lineage import LINEAGE_COLUMNS, lineage_matrix, read_edges
+from ddrerank.data.log import Dataset, Log
+from ddrerank.data.sources import dbt_project, event_tables, item_tables, source_tables
 from ddrerank.data.table import Table
+from ddrerank.data.users import USER_COLUMNS, Roster, read_roster
 from ddrerank.errors import InputError, NotBuiltError
 from ddrerank.stores.base import Store
 from ddrerank.stores.engine import cluster_of
 from ddrerank.types import Json
 
-# A path, the rows themselves, the keys of [items] or [events], or None for those in the settings.
+# A path, the rows themselves, the keys of a source, or None for the source in the settings.
 Given = str | Path | pd.DataFrame | Json | None
 AnySource = TypeVar("AnySource", bound=Source)
 
 _log = logging.getLogger(__name__)
 
 
-def with_sources(settings: Settings, items: Given, events: Given) -> tuple[Settings, Given, Given]:
-    """A source that is given as a dict replaces the one in the settings."""
+class Sources(NamedTuple):
+    items: Given = None
+    events: Given | Sequence[Given] = None
+    users: Given = None
+    lineage: Given = None
+
+    def event_sources(self, settings: Settings) -> list[tuple[Given, EventSource]]:
+        """Both must be as `with_sources` returns them."""
+        listed = self.events if isinstance(self.events, list) else []
+        return list(zip(listed, settings.event_sources, strict=True))
+
+
+@dataclass(frozen=True)
+class Exports:
+    catalog: Catalog
+    events: pd.DataFrame
+    roster: Roster
+    edges: pd.DataFrame | None = None  # The lineage, if there is any.
+    skipped: Counter[str] = field(default_factory=Counter)  # Rows that gave no event, by reason.
+
+    def dataset(self, log: Log, teams: dict[str, list[str]]) -> tuple[Dataset, int]:
+        """Also returns how many edges of the lineage name an item that is not found."""
+        found = (None, 0) if self.edges is None else lineage_matrix(self.edges, self.catalog)
+        return Dataset(self.catalog, log, found[0], teams), found[1]
+
+
+def with_sources(settings: Settings, given: Sources) -> tuple[Settings, Sources]:
+    """A source that is given as a dict replaces the one in the settings.
+
+    Afterwards `events` has one entry for each of the settings' event sources.
+    """
+    items, events = given.items, given.events
     if isinstance(items, dict):
         source = validated(ItemSource, items, "items.")
         settings, items = settings.model_copy(update={"items": source}), None
-    if isinstance(events, dict):
-        log_source = validated(EventSource, events, "events.")
-        settings, events = settings.model_copy(update={"events": log_source}), None
-    return settings, items, events
+    if events is None:
+        return settings, given._replace(items=items, events=[None] * len(settings.event_sources))
+    listed = [events] if isinstance(events, str) or not isinstance(events, Sequence) else events
+    # A file named in place of several sources need not be of the first one's kind.
+    plain = EventSource(exclude_users=settings.excluded_users)
+    usual = plain if settings.more_events else settings.events
+    first, *more = [
+        validated(EventSource, each, "events.") if isinstance(each, dict) else usual
+        for each in listed
+    ] or [plain]
+    settings = settings.model_copy(update={"events": first, "more_events": more})
+    rest: list[Given] = [None if isinstance(each, dict) else each for each in listed] or [None]
+    return settings, given._replace(items=items, events=rest)
 
 
-def read_sources(
-    items: Given, events: Given, settings: Settings, store: Store
-) -> tuple[Catalog, pd.DataFrame]:
-    _require_items(items, settings.items)
-    exported = read_exported(events, settings.events, store)
-    seen = exported["item_id"].cat.categories if settings.items.add_unknown else ()
-    return read_items(items, settings.items, store, seen), exported
+def read_sources(given: Sources, settings: Settings, store: Store) -> Exports:
+    """`given` and `settings` are as `with_sources` returns them."""
+    _require_items(given.items, settings.items)
+    skipped = Counter[str]()
+    pairs = given.event_sources(settings)
+    events = concatenated([read_exported(*pair, store, skipped=skipped) for pair in pairs])
+    seen = events["item_id"].cat.categories if settings.items.add_unknown else ()
+    catalog = read_items(given.items, settings.items, store, seen)
+    return Exports(catalog, events, *read_context(given, settings, store), skipped)
+
+
+def read_context(
+    given: Sources, settings: Settings, store: Store
+) -> tuple[Roster, pd.DataFrame | None]:
+    """The users table and the lineage."""
+    users = read_rows(given.users, USER_COLUMNS, store, settings.users)
+    tables = list(read_rows(given.lineage, LINEAGE_COLUMNS, store, settings.lineage))
+    source, frame = _pointed(settings.items, given.items)
+    if frame is None and (project := dbt_project(source)):
+        tables.append(project.lineage())
+    return read_roster(users, settings.user_case), read_edges(tables) if tables else None
 
 
 def read_items(given: Given, source: ItemSource, store: Store, seen: Iterable[str] = ()) -> Catalog:
-    """`seen` are ids that become items if the source lacks them."""
+    """`seen` are ids that become items if they find none in the source."""
     _require_items(given, source)
     _log.info("Reading items")
     source, frame = _pointed(source, given)
     tables = list(item_tables(source, frame, partial(_documents, store)))
+    if added := set(seen):
+        found = read_catalog(tables, source).resolve(added)
+        added -= {*found.items, *found.ambiguous}
     if source.format == "dictionary":  # Every model is an item, with a row or without.
-        seen = {*seen, *(parent for table in tables for parent in table.text("parent_id"))}
-    return read_catalog([*tables, missing_items(seen, tables)] if any(tables) else tables, source)
+        added |= {parent for table in tables for parent in table.text("parent_id")}
+    return read_catalog([*tables, missing_items(added, tables)] if any(tables) else tables, source)
 
 
 def read_changed_items(given: Given, source: ItemSource, store: Store) -> dict[str, Json]:
@@ -69,26 +130,34 @@ def read_changed_items(given: Given, source: ItemSource, store: Store) -> dict[s
 
 
 def read_exported(
-    given: Given, source: EventSource, store: Store, required: Sequence[str] = EVENT_COLUMNS
+    given: Given,
+    source: EventSource,
+    store: Store,
+    required: Sequence[str] = EVENT_COLUMNS,
+    skipped: Counter[str] | None = None,
 ) -> pd.DataFrame:
-    _log.info("Reading events")
     source, frame = _pointed(source, given)
+    if source.is_given or frame is not None:
+        _log.info("Reading events")
     if source.format == "dictionary":
         source = source.model_copy(update={"actions": dictionary.ACTIONS | source.actions})
-    tables = event_tables(source, frame, partial(_documents, store), required)
+    left_out = Counter[str]() if skipped is None else skipped
+    tables = event_tables(source, frame, partial(_documents, store), required, left_out)
     return read_events(tables, source, required)
 
 
-def read_rows(given: Given, required: Sequence[str], store: Store) -> Iterable[Table]:
+def read_rows(
+    given: Given, required: Sequence[str], store: Store, configured: Source | None = None
+) -> Iterable[Table]:
     """Any other table: a path, a DataFrame, or the keys that all sources have."""
-    source = validated(Source, given) if isinstance(given, dict) else Source()
+    source = validated(Source, given) if isinstance(given, dict) else configured or Source()
     source, frame = _pointed(source, None if isinstance(given, dict) else given)
     return source_tables(source, frame, partial(_documents, store), required, None)
 
 
 def _require_items(given: Given, source: ItemSource) -> None:
     if given is None and not source.is_given:
-        raise InputError("No items were given. Pass --items, or set [items] in ddrerank.toml.")
+        raise InputError("No items were given. Pass --items, or run `ddrerank init`.")
 
 
 def _pointed(source: AnySource, given: Given) -> tuple[AnySource, pd.DataFrame | None]:

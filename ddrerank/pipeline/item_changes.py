@@ -14,7 +14,7 @@ from ddrerank.limits import MAX_FILTER_VALUES, checked_ids
 from ddrerank.names import plain_name
 from ddrerank.pipeline.build_edits import apply_held
 from ddrerank.pipeline.held_changes import Held, HeldChange, change_held, read_held
-from ddrerank.pipeline.inputs import Given, read_changed_items, with_sources
+from ddrerank.pipeline.inputs import Given, Sources, read_changed_items, with_sources
 from ddrerank.stores import open_store
 from ddrerank.stores.base import Store
 from ddrerank.stores.history import published
@@ -44,7 +44,7 @@ def change_items(
     with closing(opened):
         manifest, given = opened.manifest(), dict[str, Json | None]()
         has_items = items is not None
-        loaded, items, _ = with_sources(loaded, items, None)
+        loaded, (items, *_) = with_sources(loaded, Sources(items))
         source = _as_in_build(loaded.items, manifest)
         if has_items:
             given |= read_changed_items(items, source, opened)

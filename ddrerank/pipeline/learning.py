@@ -20,13 +20,14 @@ from ddrerank.data.log import Dataset
 from ddrerank.models import blended_models
 from ddrerank.models.base import Learned, Model, Run
 from ddrerank.models.device import Device
+from ddrerank.models.lineage import Lineage
 from ddrerank.pipeline.draft import Draft
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.local_search import LocalSearch
 from ddrerank.pipeline.logged_queries import logged_queries
 from ddrerank.pipeline.replay import Replay
 from ddrerank.pipeline.sentence_vectors import sentence_model, sentence_vectors
-from ddrerank.pipeline.signal_training import ITEM_SIGNALS
+from ddrerank.pipeline.signal_training import item_signals
 from ddrerank.pipeline.trained_models import TrainedModels
 from ddrerank.text.words import stemmer
 from ddrerank.types import Floats
@@ -99,7 +100,9 @@ class Learner:
             semantic=bool(self._settings.semantic),
             action_weights=self._settings.action_weights,
             retention_days=self._settings.retention_days,
-            numbers=[signal.name for signal in ITEM_SIGNALS],
+            numbers=[signal.name for signal in item_signals(data)],
+            extras=data.extras,
+            user_case=self._settings.user_case,
             model_signals=models.signals,
             **placement,
         )
@@ -130,12 +133,13 @@ class Learner:
 
     def _trained(self, data: Dataset, trained: Mapping[str, Learned]) -> TrainedModels:
         learned = {**self._timeless, **trained}
-        for name, model in self._models.items():
+        models = {**self._models, **({} if data.lineage is None else {"lineage": Lineage()})}
+        for name, model in models.items():
             if name not in learned:
                 learned[name] = model.train(data, self._run)
             if not model.reads_events:
                 self._timeless[name] = learned[name]
-        return TrainedModels(self._indexed, self._models, learned)
+        return TrainedModels(self._indexed, models, learned)
 
     def _with_weights(self, manifest: Manifest, examples: Sequence[Example]) -> Manifest:
         held_out = [each for each in examples if each.held_out]

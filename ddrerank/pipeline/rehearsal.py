@@ -14,6 +14,7 @@ from ddrerank.online.recording import Event
 from ddrerank.online.search import Request
 from ddrerank.online.services import Services
 from ddrerank.pipeline.build import build_into
+from ddrerank.pipeline.inputs import Sources
 from ddrerank.query.painless import attached_source
 from ddrerank.stores.engine import EngineStore, open_engine
 from ddrerank.stores.engine.transport import EngineError
@@ -46,7 +47,7 @@ class Rehearsal:
         return "This account can delete old builds."
 
     def _build(self) -> str:
-        build_into(self._store, self._settings, pd.DataFrame(_ITEMS), None)
+        build_into(self._store, self._settings, Sources(pd.DataFrame(_ITEMS)))
         return f"This account can build, with vectors as {self._store.manifest().vectors}."
 
     def _serve(self) -> str:
@@ -59,9 +60,9 @@ class Rehearsal:
     def _record_and_search(self) -> None:
         store, services = self._store, Services(self._store, self._settings)
         served = services.watcher.current()
-        recording.record(store, served.manifest, [Event("doctor", "b.party")], ())
+        recording.record(store.journal, served, [Event("doctor", "b.party")], ())
         # With every signal on, so that each part of the script runs.
-        user = Assignment("doctor", "doctor", dict.fromkeys(served.weights, 1.0))
+        user = Assignment("doctor", served.people.key("doctor"), dict.fromkeys(served.weights, 1.0))
         request = Request("party", explain=True)
         for each in (request, replace(request, query=None)):
             hit = services.ranking.for_user(served, user, each).hits[0]
@@ -72,4 +73,4 @@ class Rehearsal:
         nothing = {"script_score": {"query": {"ids": {"values": ["none"]}}, **for_hosts}}
         store.indices.transport.search(store.indices.alias("items"), {"query": nothing})
         store.journal.expire(served.manifest.built_at * 2)
-        erasure.erase(store, served.manifest, "doctor")
+        erasure.erase(store, served, "doctor")

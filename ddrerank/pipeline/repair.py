@@ -46,7 +46,7 @@ def repair(store: Store, *, accept_loss: bool = False) -> str:
     _secret(store)
     missing = lost_erasures(store)
     for key, at in missing.items():
-        store.journal.erase(None, key, at)
+        store.journal.erase((), key, at)
     erase_from_builds(store, store.journal.erasures() if missing else ())
     copy_erasures(store)
     made = f"Made the lost {' and '.join(lost)} again, empty. " if lost else ""

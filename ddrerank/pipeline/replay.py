@@ -57,7 +57,8 @@ class Replay:
             return Profile()
         log = self._data.log
         events = log.events_of(user)
-        return self._models.profile(user, log, events[: np.searchsorted(log.time[events], at)])
+        earlier = events[: np.searchsorted(log.time[events], at)]
+        return self._models.profile(user, log, earlier, self._data.teams)
 
     def _example(self, search: LoggedQuery, items: ItemTable, learned: Json) -> Example | None:
         signals, profile = self._manifest.signals, self._profile(search.user, search.at)

@@ -5,23 +5,27 @@ from collections.abc import Callable
 import numpy as np
 
 from ddrerank.data.log import Dataset
-from ddrerank.signals import BUILT_IN
+from ddrerank.signals import built_in
 from ddrerank.signals.base import ItemSignal
 from ddrerank.types import Floats, Json
-
-ITEM_SIGNALS = [signal for signal in BUILT_IN if isinstance(signal, ItemSignal)]
 
 _NEGLIGIBLE = 0.02
 
 
+def item_signals(data: Dataset) -> list[ItemSignal]:
+    return [signal for signal in built_in(data.extras) if isinstance(signal, ItemSignal)]
+
+
 def item_numbers(data: Dataset, clock: float) -> dict[str, Floats]:
     """By signal, as of `clock`."""
-    numbers = {signal.name: signal.item_numbers(data, clock).round(3) for signal in ITEM_SIGNALS}
+    numbers = {
+        signal.name: signal.item_numbers(data, clock).round(3) for signal in item_signals(data)
+    }
     # The engine stores no zeros, and skips the items that have none.
     return {name: np.where(x < _NEGLIGIBLE, 0, x).astype(np.float32) for name, x in numbers.items()}
 
 
 def learned_tables(data: Dataset, user_key: Callable[[str], str]) -> Json:
     """By signal."""
-    learned = {signal.name: signal.learn(data, user_key) for signal in BUILT_IN}
+    learned = {signal.name: signal.learn(data, user_key) for signal in built_in(data.extras)}
     return {name: table for name, table in learned.items() if table is not None}

@@ -1,13 +1,16 @@
 """What a build read, skipped and learned."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from ddrerank.blend.manifest import Manifest, Quality
 from ddrerank.blend.tuning import Tuning
+from ddrerank.data.joining import Unmatched, alike_but_for_case
 from ddrerank.data.log import Log
 from ddrerank.pipeline.journalled import Inputs
+from ddrerank.signals.others_choice import LEAST_PEOPLE
 
 # An outlier has this many times the events of the account at the 90th percentile.
 _OUTLIER_FACTOR = 30
@@ -27,6 +30,10 @@ class Summary:
     events_from_the_future: int  # Skipped, unless they are most of the log.
     held_changes: int
     skipped: dict[str, int]  # Events, by reason.
+    unmatched: list[Unmatched]  # The commonest ids that found no item, if many did not.
+    lineage_skipped: int  # Edges with an end that found no item.
+    teams: int  # Those with enough members who have history.
+    users_alike: list[list[str]]  # Ids that differ only in case, and count as different people.
     outliers: dict[str, int]  # Events, by account.
     weights: dict[str, float]
     fitted: bool  # If not, the log was too small, and the weights are the defaults.
@@ -34,6 +41,8 @@ class Summary:
 
 
 def summarise(manifest: Manifest, inputs: Inputs, held_changes: int, seconds: float) -> Summary:
+    data = inputs.data
+    members = Counter(team for user in data.log.users for team in data.teams.get(user, ()))
     return Summary(
         build=manifest.build,
         seconds=round(seconds, 1),
@@ -45,6 +54,10 @@ def summarise(manifest: Manifest, inputs: Inputs, held_changes: int, seconds: fl
         events_from_the_future=inputs.from_the_future,
         held_changes=held_changes,
         skipped=inputs.skipped,
+        unmatched=inputs.unmatched,
+        lineage_skipped=inputs.lineage_skipped,
+        teams=sum(count >= LEAST_PEOPLE for count in members.values()),
+        users_alike=alike_but_for_case({*data.log.users, *data.teams})[:_OUTLIERS_NAMED],
         outliers=_outliers(inputs.data.log),
         weights=Tuning().weights(manifest),
         fitted=bool(manifest.fitted),

@@ -1,5 +1,6 @@
 """What the trained models say of each item and user, in the forms that stores keep."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
@@ -20,6 +21,7 @@ from ddrerank.features.users import (
 )
 from ddrerank.models.base import Learned, Model
 from ddrerank.models.linalg import largest_per_row, unit_rows
+from ddrerank.names import several
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.signals import BUILT_IN, with_features
 from ddrerank.signals.model import ModelSignal
@@ -28,6 +30,7 @@ from ddrerank.types import Floats, Ints, Json
 from ddrerank.vectors import Quantised, encoded, quantised
 
 _PICKS_PER_USER = 50
+_COLUMNS_KEPT = 20
 _CACHED_ITEMS = 50_000
 # A user repeats their searches, so more are read than will be kept.
 _SEARCHES_READ = 4 * KEPT_CHOICES
@@ -58,10 +61,16 @@ class TrainedModels:
         named = ({name: x for name, x in zip(numbers, row, strict=True) if x} for row in rows)
         return self._indexed.records(zip(named, map(self._features, range(len(rows))), strict=True))
 
-    def profile(self, user: int, log: Log, events: Ints) -> Profile:
+    def profile(self, user: int, log: Log, events: Ints, teams: Mapping[str, list[str]]) -> Profile:
         """The profile that follows from these events of this user."""
         uses, rows = self._uses(log, events)
-        profile = Profile(uses, self._choices(log, events), self._fixed_features(user))
+        profile = Profile(
+            uses,
+            self._choices(log, events),
+            self._fixed_features(user),
+            teams=teams.get(log.users[user], []),
+            columns=self._columns(log, events),
+        )
         recent = {use.item: self._cached_features(rows[use.item]) for use in uses[:RECENT_ITEMS]}
         return with_features(profile, recent, (*BUILT_IN, *self.signals))
 
@@ -114,6 +123,16 @@ class TrainedModels:
         pairs = zip(log.query[searches].tolist(), log.item[searches].tolist(), strict=True)
         keyed = ((query_key(log.queries[query]), self._ids[row]) for query, row in pairs)
         return latest_choices(choice for choice in keyed if choice[0])
+
+    def _columns(self, log: Log, events: Ints) -> dict[str, list[str]]:
+        """The latest first."""
+        found: dict[str, dict[str, None]] = defaultdict(dict)
+        for event in events[log.column[events] >= 0][::-1][:_SEARCHES_READ].tolist():
+            names = several(log.columns[log.column[event]].lower())
+            found[self._ids[log.item[event]]] |= dict.fromkeys(names)
+        return {
+            item: list(names)[:_COLUMNS_KEPT] for item, names in list(found.items())[:RECENT_ITEMS]
+        }
 
     def _features(self, row: int) -> ItemFeatures:
         neighbours = {name: near for name, rows in self._neighbours.items() if (near := rows[row])}

@@ -9,6 +9,7 @@ from ddrerank.config import Section
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_QUERY_CHARACTERS, checked_id, checked_text
 from ddrerank.online.erasure import Erasure
+from ddrerank.online.people import known_users
 from ddrerank.ranker import Ranker
 from ddrerank.server.access import Access, audit
 from ddrerank.server.search_api import json_response
@@ -58,11 +59,10 @@ def people_routes(ranker: Ranker, access: Access) -> APIRouter:
 
     @routes.get("/users")
     def users(prefix: str = "") -> list[str]:
-        """Some of the served build's users."""
-        start = checked_text("prefix", prefix, MAX_QUERY_CHARACTERS)
-        return services.watcher.using(
-            lambda s: services.store.reader.user_ids(s.manifest, start, _USERS_LISTED)
-        )
+        """Some of the known users whose id holds this text, in any case."""
+        start = checked_text("prefix", prefix, MAX_QUERY_CHARACTERS).casefold()
+        found = (user for user in known_users(services.store) if start in user.casefold())
+        return sorted(found, key=lambda u: (not u.casefold().startswith(start), u))[:_USERS_LISTED]
 
     @routes.post("/user")
     def person(request: UserRequest, admin: Admin) -> Response:

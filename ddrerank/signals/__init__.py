@@ -1,7 +1,7 @@
 """The signals. Each is one file here, and is found without being listed anywhere."""
 
 import pkgutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from importlib import import_module
 
@@ -23,6 +23,11 @@ def _discovered() -> Iterable[Signal]:
 
 
 BUILT_IN = tuple(_discovered())
+
+
+def built_in(extras: Collection[str]) -> list[Signal]:
+    """Those of a build that has these of the things that signals need."""
+    return [signal for signal in BUILT_IN if signal.needs in (None, *extras)]
 
 
 def user_features(attention: Attention, signals: Iterable[Signal]) -> Json:

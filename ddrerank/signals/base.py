@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from ddrerank.features.users import Attention, Profile
 from ddrerank.text.tags import item_tag, parent_tag
@@ -82,6 +82,7 @@ class Signal:
     reads_query: bool = False
     # Whether the items in its values, which must be `ByItem`, match even if they lack the words.
     finds: bool = False
+    needs: Literal["lineage", "teams"] | None = None  # A build without that lacks the signal.
 
     def values(self, context: Context) -> Values | None:
         raise NotImplementedError

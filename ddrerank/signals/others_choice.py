@@ -42,7 +42,7 @@ class OthersChoice(Signal):
         votes = np.unique(choice << 32 | log.user.astype(np.int64))
         counts = np.bincount(votes >> 32, minlength=len(choices))
         starts, ids = np.cumsum(counts) - counts, data.catalog.ids
-        voters = np.array([_short(user_key(user)) for user in log.users], np.int64)
+        voters = np.array([short_key(user_key(user)) for user in log.users], np.int64)
         found: Choosers = defaultdict(dict)
         for n in np.argsort(-counts, kind="stable")[:_MOST_CHOICES].tolist():
             key, item = str(keys[choices[n] >> 32]), ids[choices[n] & 0xFFFFFFFF]
@@ -54,7 +54,7 @@ class OthersChoice(Signal):
         return dict(found)
 
     def forget(self, learned: Choosers, user_keys: Collection[str]) -> Choosers:
-        erased, kept = set(map(_short, user_keys)), defaultdict[str, dict[str, list[int]]](dict)
+        erased, kept = set(map(short_key, user_keys)), defaultdict[str, dict[str, list[int]]](dict)
         for key, chosen in learned.items():
             for item, people in chosen.items():
                 if len(others := [p for p in people if p not in erased]) >= LEAST_PEOPLE:
@@ -62,5 +62,5 @@ class OthersChoice(Signal):
         return dict(kept)
 
 
-def _short(user_key: str) -> int:
+def short_key(user_key: str) -> int:
     return int(user_key[:_KEY_DIGITS], 16)

@@ -116,10 +116,7 @@ class Reader(Protocol):
     def live_version(self, user_key: str) -> str | None:
         """The version of the user's live document; it changes with each recorded event."""
 
-    def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]: ...
-
-    def other_cases(self, manifest: Manifest, user: str) -> set[str]:
-        """The ids with a profile or recorded events that are this one, in any case."""
+    def user_ids(self, manifest: Manifest) -> set[str]: ...
 
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]: ...
 
@@ -133,8 +130,11 @@ class Journal(Protocol):
     def events(self, since: float = 0) -> Iterator[Recorded]:
         """Every event that has arrived since then."""
 
-    def erase(self, user: str | None, user_key: str, at: float | None) -> int:
-        """Empty the live state, which keeps `at` as its erasure, and delete the user's events.
+    def users(self) -> set[str]:
+        """The ids that have events."""
+
+    def erase(self, users: Collection[str], user_key: str, at: float | None) -> int:
+        """Empty the live state, which keeps `at` as its erasure, and delete these ids' events.
 
         Returns how many there were.
         """

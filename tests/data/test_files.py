@@ -95,6 +95,14 @@ def test_mapped_columns_actions_and_encoding():
         (["Wed, 13 Mar 2024 15:30:00 +0100", "14-Mar-2024"], {}),
         (["2024-03-13 15:30:00 GMT+01:00", "2024-03-13 18:30:00 GMT-0530"], {}),
         (["2024-03-13 15:30:00 UTC+1", "Thu Mar 14 2024 01:00:00 GMT+0100 (CET)"], {}),
+        (["13-MAR-24 02.30.00.000000 PM", "13-MAR-24 05.00.00.000000000 PM -07:00"], {}),
+        (["13-MAR-24 03.30.00,000 PM EUROPE/PRAGUE", "2024-03-14-00.00.00.000000"], {}),
+        (["Mar 13 2024  2:30PM", "14 Mar 2024 00:00:00:000"], {}),
+        (["Mar 13 2024  2:30:00:000PM", "2024-03-14 01:00:00.0000000 +01:00"], {}),
+        (["2024-03-13 07:30:00 PDT", "Thu Mar 14 01:00:00 CET 2024"], {}),
+        (["2024-03-13 10:30:00.000 America/New_York", "2024-03-14T09:00+09:00[Asia/Tokyo]"], {}),
+        (["2024-03-13 20:00:00 IST", "2024-03-14 05:30"], {"time_zone": "Asia/Kolkata"}),
+        (["1.7103402E9", "1.7103744e+12"], {}),
         (["1710340200", "1710374400000"], {}),
         (["20240313143000", "20240314"], {}),
         (["45364.6041666667", "45365"], {}),
@@ -103,6 +111,11 @@ def test_mapped_columns_actions_and_encoding():
 )
 def test_date_spellings(spelt, source):
     assert [row[3] for row in read(dated(*spelt), **source)] == TIMES
+
+
+def test_a_zone_that_is_several_places_is_not_guessed():
+    with pytest.raises(InputError, match="has the zone CST"):
+        read(dated("2024-01-13 14:30:00 CST"))
 
 
 def test_an_ambiguous_date_is_read_in_the_order_that_is_set():

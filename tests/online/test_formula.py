@@ -51,7 +51,9 @@ def test_the_stores_and_the_explanation_agree_on_every_score(scorers, tuning, us
         served = services.watcher.current().under(tuning)
         request = Request(query, size=40, explain=True, at=NOW.timestamp())
         results.append(
-            services.ranking.for_user(served, Assignment(user, user, served.weights), request)
+            services.ranking.for_user(
+                served, Assignment(user, user and served.people.key(user), served.weights), request
+            )
         )
     embedded, *on_engine = results
     for engine in on_engine:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ddrerank.data.files import explained, read_utf8
+from ddrerank.data.files import explained, read_text
 from ddrerank.data.table import Table
 
 # Other headers that `evaluate` knows, as `columns` settings.
@@ -31,7 +31,7 @@ def headless(path: Path) -> Table | None:
     for pattern, (separator, columns) in _HEADLESS.items():
         if re.fullmatch(pattern, path.name.lower()):
             with explained(path):
-                lines = read_utf8(path, "windows-1252").read().decode().splitlines()
+                lines = read_text(path, "windows-1252").splitlines()
             rows = {
                 n: line.split(separator)[: len(columns)] for n, line in enumerate(lines, 1) if line
             }

@@ -35,6 +35,8 @@ class Names(Matcher):
             found |= {BORROWED + t for t in _endings(path_of(item.parent_name) + name, 2) - found}
         if whole_id != name:
             found.add(tag(_WHOLE_ID, ".".join(whole_id)))
+        for alias in filter(None, map(path_of, item.aliases)):
+            found |= _endings(alias, min(2, len(alias))) | {tag(_WHOLE_NAME, alias[-1])}
         return found | _name_tags(item.name)
 
     def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
@@ -47,6 +49,13 @@ class Names(Matcher):
 
 def whole_name_tag(text: str) -> str:
     return tag(_WHOLE_NAME, squash(text))
+
+
+def path_tags(text: str) -> list[str]:
+    """An item that is called so, with more or fewer leading parts, has one of these."""
+    path = path_of(text) or ("",)
+    alone = [tag(_WHOLE_NAME, path[-1])] * (len(path) == 1)
+    return [*_endings(path[-2:], 1), tag(_WHOLE_ID, ".".join(path)), *alone]
 
 
 @lru_cache(maxsize=2**16)

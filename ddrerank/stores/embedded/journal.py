@@ -42,10 +42,14 @@ class FolderJournal:
         rows = self._state.pages("body", "events", "arrived >= ?", since)
         return (Recorded(**orjson.loads(row[1])) for row in rows)
 
-    def erase(self, user: str | None, user_key: str, at: float | None) -> int:
+    def users(self) -> set[str]:
+        return {row[0] for row in self._state.rows("SELECT DISTINCT user FROM events")}
+
+    def erase(self, users: Collection[str], user_key: str, at: float | None) -> int:
         with self._state.transaction() as connection:
             _write_live(connection, user_key, [], at)
-            return connection.execute("DELETE FROM events WHERE user = ?", [user]).rowcount
+            sql = "DELETE FROM events WHERE user = ?"
+            return sum(connection.execute(sql, [user]).rowcount for user in users)
 
     def discard(self, keys: Collection[str]) -> None:
         with self._state.transaction() as connection:

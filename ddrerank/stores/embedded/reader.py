@@ -75,14 +75,9 @@ class FolderReader:
         found = self._state.rows("SELECT stamp FROM live WHERE handle = ?", user_key)
         return found[0][0] if found else None
 
-    def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
-        sql = "SELECT DISTINCT user FROM users WHERE instr(user, ?) = 1 ORDER BY 1 LIMIT ?"
-        return [row[0] for row in self._folder(manifest.build).database.rows(sql, prefix, count)]
-
-    def other_cases(self, manifest: Manifest, user: str) -> set[str]:
-        built = self._folder(manifest.build).database.rows("SELECT DISTINCT user FROM users")
-        recorded = self._state.rows("SELECT DISTINCT user FROM events")
-        return {row[0] for row in built + recorded if row[0].casefold() == user.casefold()}
+    def user_ids(self, manifest: Manifest) -> set[str]:
+        rows = self._folder(manifest.build).database.rows("SELECT DISTINCT user FROM users")
+        return {row[0] for row in rows}
 
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:
         rows = self._folder(manifest.build).database.rows(

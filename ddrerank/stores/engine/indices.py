@@ -115,6 +115,17 @@ class Indices:
             raise self.transport.refusal(500, doc["error"], f"a read from {doc['_index']}")
         return doc.get("_source")
 
+    def distinct(self, index: str, field: str) -> set[str]:
+        found: set[str] = set()
+        page: Json = {"size": 10_000, "sources": {"value": {"terms": {"field": field}}}}
+        while True:
+            body = {"size": 0, "aggs": {"page": {"composite": page}}}
+            reply = self.transport.search(index, body)["aggregations"]["page"]
+            found.update(bucket["key"]["value"] for bucket in reply["buckets"])
+            if len(reply["buckets"]) < page["size"]:
+                return found
+            page["after"] = reply["after_key"]
+
     def refresh(self, index: str) -> None:
         self.transport.request("POST", f"/{index}/_refresh", timeout=JOB_SECONDS)
 

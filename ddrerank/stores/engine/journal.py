@@ -77,14 +77,15 @@ class EngineJournal:
         hits = self._current(self._events, {"range": {"arrived": {"gte": since}}})
         return (Recorded(**hit["_source"]) for hit in hits)
 
-    def erase(self, user: str | None, user_key: str, at: float | None) -> int:
+    def users(self) -> set[str]:
+        self._indices.refresh(self._events)
+        return self._indices.distinct(self._events, "user")
+
+    def erase(self, users: Collection[str], user_key: str, at: float | None) -> int:
         tombstone = _empty_live() | {"erased": at}
         self._write(self._live, [bulk.action("index", user_key, tombstone)])
-        if user is None:
-            return 0
-        return int(
-            self._by_query(self._events, "delete", {"query": {"term": {"user": user}}})["deleted"]
-        )
+        theirs = {"query": {"terms": {"user": list(users)}}}
+        return int(self._by_query(self._events, "delete", theirs)["deleted"]) if users else 0
 
     def discard(self, keys: Collection[str]) -> None:
         self._write(self._events, [bulk.action("delete", key) for key in keys])

@@ -23,7 +23,6 @@ from ddrerank.text.conditions import Condition, Not, one_of_items
 from ddrerank.types import Json
 
 _WIDER = 10
-_MAX_PATTERN_CHARACTERS = 1_000  # The engines' default limit.
 
 
 class EngineReader:
@@ -73,31 +72,8 @@ class EngineReader:
         (found,) = self._transport.request("POST", target, {"ids": [user_key]})["docs"]
         return next(iter(live["stamp"])) if (live := self._indices.source(found)) else None
 
-    def user_ids(self, manifest: Manifest, prefix: str, count: int) -> list[str]:
-        wanted = [{"term": {"kind": "profile"}}, {"prefix": {"user": prefix}}]
-        body = {
-            "query": {"bool": {"filter": wanted}},
-            "size": count,
-            "sort": "user",
-            "_source": False,
-        }
-        hits = self._transport.search(self._index("users", manifest), body)["hits"]["hits"]
-        return [hit["sort"][0] for hit in hits]
-
-    def other_cases(self, manifest: Manifest, user: str) -> set[str]:
-        # `case_insensitive` knows only ASCII, so each letter is given in its cases.
-        cases = ({c for c in (ch, ch.lower(), ch.upper()) if len(c) == 1} for ch in user)
-        pattern = "".join("(" + "|".join(map(_literal, sorted(each))) + ")" for each in cases)
-        body = {
-            "query": {"regexp": {"user": pattern}},
-            "size": 0,
-            "aggs": {"ids": {"terms": {"field": "user"}}},
-        }
-        if len(pattern) > _MAX_PATTERN_CHARACTERS:
-            body["query"] = {"term": {"user": {"value": user, "case_insensitive": True}}}
-        both = f"{self._index('users', manifest)},{self._indices.alias('events')}"
-        found = self._transport.search(both, body)["aggregations"]["ids"]["buckets"]
-        return {bucket["key"] for bucket in found}
+    def user_ids(self, manifest: Manifest) -> set[str]:
+        return self._indices.distinct(self._index("users", manifest), "user")
 
     def user_records(self, manifest: Manifest, kind: UserPart) -> Iterator[UserRecord]:
         hits = self._indices.scan(
@@ -143,10 +119,6 @@ def _columns(hit: Json) -> Json:
     # Some versions leave out base64's padding, and too much of it does no harm.
     columns: Json = orjson.loads(a2b_base64(hit["fields"]["source"][0] + "=="))
     return columns
-
-
-def _literal(character: str) -> str:
-    return character if character.isalnum() else f"\\{character}"
 
 
 def _total(found: Json) -> tuple[int, bool]:

@@ -1,0 +1,58 @@
+"""Apply the erasures to what a build reads, under whichever of a person's ids each was made."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+import pandas as pd
+
+from ddrerank.blend.manifest import keyed_hash
+from ddrerank.data.users import Roster
+from ddrerank.names import folded_user
+from ddrerank.online.erasure import carry_over, export_cutoffs
+from ddrerank.stores.base import Recorded, Store
+from ddrerank.types import Mask
+
+
+class Erasures:
+    """`users` are all the ids that the build has read, as they were spelt."""
+
+    def __init__(self, store: Store, secret: str, roster: Roster, users: Iterable[str]) -> None:
+        self._store, self._secret, self._roster = store, secret, roster
+        self._keys = {user: self._key(user) for user in {*users, *roster.by_alias, *roster.teams}}
+        # Two ids may have been joined since one of them was erased.
+        former = {
+            keyed_hash(secret, spelt): key
+            for user, key in self._keys.items()
+            for spelt in (user, folded_user(user, "email"), folded_user(user, roster.user_case))
+        }
+        self.times = carry_over(store, former)
+        self._cutoffs = export_cutoffs(store, self.times)
+
+    def covers(self, exported: pd.DataFrame) -> Mask:
+        """A row without a time may be from before the erasure."""
+        users = exported["user_id"].cat
+        cutoffs = [self._cutoffs.get(self._key(user), np.nan) for user in users.categories]
+        until = np.array(cutoffs, float)[users.codes]
+        return np.asarray(~np.isnan(until) & ~(exported["timestamp"].to_numpy() > until))
+
+    def teams(self, excluded: Collection[str]) -> dict[str, list[str]]:
+        """The users table is an export too."""
+        return {
+            person: teams
+            for person, teams in self._roster.teams.items()
+            if self._cutoffs.get(self._key(person)) != np.inf and person not in excluded
+        }
+
+    def cleared(self, events: list[Recorded], excluded: Collection[str]) -> list[Recorded]:
+        """An event can be on its way while its user is erased. Such stragglers are deleted here,
+        and so is all that was recorded for an account before it was excluded."""
+        journal, users = self._store.journal, {event.user for event in events}
+        unwanted = {user for user in users if self._roster.person(user) in excluded}
+        for user in unwanted:
+            journal.erase([user], self._keys[user], self.times.get(self._keys[user]))
+        stragglers = {e.key for e in events if e.at <= self.times.get(self._keys[e.user], -np.inf)}
+        journal.discard(stragglers)
+        return [e for e in events if e.key not in stragglers and e.user not in unwanted]
+
+    def _key(self, user: str) -> str:
+        return keyed_hash(self._secret, self._roster.person(user))
