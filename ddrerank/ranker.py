@@ -24,7 +24,6 @@ from ddrerank.online.results import HostBody, Result
 from ddrerank.online.search import Request
 from ddrerank.online.served import Served
 from ddrerank.online.services import Services
-from ddrerank.online.shown_lists import ListKind
 from ddrerank.query.host_functions import HostFields
 from ddrerank.stores import open_store
 from ddrerank.stores.deadline import deadline
@@ -209,10 +208,7 @@ class Ranker:
         def ranked(served: Served) -> Result:
             assigned = assign(served, _user(user), self.services.settings.excluded_users)
             result = self.services.ranking.for_user(served, assigned, request)
-            if result.variant:
-                shown, at = [hit.id for hit in result.hits], request.at
-                kind: ListKind = "recommend" if request.query is None else "search"
-                self.services.shown.add(served, assigned, shown, at, request.offset, kind)
+            self.services.shown.note(served, assigned, request, result)
             return result
 
         return self._in_time(ranked)

@@ -10,6 +10,8 @@ from typing import Literal
 from ddrerank.errors import StoreError
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.recording import keep, random_key
+from ddrerank.online.results import Result
+from ddrerank.online.search import Request
 from ddrerank.online.served import Served
 from ddrerank.stores.base import Journal, Recorded
 from ddrerank.stores.forks import per_process
@@ -32,6 +34,13 @@ class ShownLists:
         self._served: Served | None = None
         # A forked child inherits the flush at exit, but must not inherit a lock that is held.
         self._flushing = per_process(threading.Lock)
+
+    def note(self, served: Served, assigned: Assignment, request: Request, result: Result) -> None:
+        """Called with every list that `search` or `recommend` returns."""
+        if result.variant:
+            kind: ListKind = "recommend" if request.query is None else "search"
+            shown = [hit.id for hit in result.hits]
+            self.add(served, assigned, shown, request.at, request.offset, kind)
 
     def add(
         self,
