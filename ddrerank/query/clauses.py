@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ddrerank.matching.text_score import Points, TextScore
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
-from ddrerank.text.tags import FULL_IMPACT
+from ddrerank.text.tags import EVERY_ITEM, FULL_IMPACT
 from ddrerank.types import Json
 
 
@@ -22,7 +22,8 @@ def clause(condition: Condition) -> Json:
         case AnyOf(parts, count):
             return {"bool": {"should": list(map(clause, parts)), "minimum_should_match": count}}
         case Not(part):
-            return {"bool": {"must_not": clause(part)}}
+            # The index also holds the build's tables, which have no tags.
+            return {"bool": {"filter": clause(EVERY_ITEM), "must_not": clause(part)}}
 
 
 def scoring(condition: Condition | Impact, amount: float) -> Json:
