@@ -52,6 +52,7 @@ class AsyncRanker:
         self._workers = per_process(lambda: ThreadPoolExecutor(_CALLS_AT_ONCE, "ddrerank"))
 
     search = _awaitable(Ranker.search, "timeout")
+    suggest = _awaitable(Ranker.suggest, "timeout")
     recommend = _awaitable(Ranker.recommend, "timeout")
     similar = _awaitable(Ranker.similar, "timeout")
     personalize = _awaitable(Ranker.personalize, "profile_timeout")

@@ -1,6 +1,6 @@
 """The stated limits on input, and the checks that enforce them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 
 from ddrerank.errors import InputError
@@ -11,6 +11,9 @@ MAX_PAGE_SIZE = 1_000
 MAX_OFFSET = 9_000  # With a full page, the engines' default result window.
 MAX_ID_BYTES = 512  # The engines' limit on a document id.
 MAX_FILTER_VALUES = 50_000
+MAX_FILTER_BRANCHES = 32
+MAX_FACETS = 20
+DEFAULT_FACET_SIZE, MAX_FACET_SIZE = 100, 1_000
 MAX_SIMILAR_ITEMS = 100
 MAX_EVENTS_PER_CALL = 1_000
 MAX_BODY_DEPTH = 120  # The engines allow 30 nested queries, of up to three levels each.
@@ -44,10 +47,15 @@ def checked_ids(what: str, given: str | Iterable[str], most: int) -> list[str]:
     return list(dict.fromkeys(checked_id(f"An item in {what}", item) for item in ids))
 
 
-def checked_count(what: str, value: object, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= most:
-        raise InputError(f"{what} must be a whole number from 0 to {most:,}, not {value!r}.")
+def checked_count(what: str, value: object, most: int, least: int = 0) -> int:
+    if type(value) is bool or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{what} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)
+
+
+def check_choice(what: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{what} must be {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
 def check_json(what: str, value: object) -> None:

@@ -19,6 +19,7 @@ from ddrerank.online.assignment import assign
 from ddrerank.online.clock import seconds
 from ddrerank.online.erasure import Erasure
 from ddrerank.online.hosting import HostRequest
+from ddrerank.online.likeness import Likeness
 from ddrerank.online.recording import Event
 from ddrerank.online.results import HostBody, Result
 from ddrerank.online.search import Request
@@ -63,16 +64,43 @@ class Ranker:
         at: datetime | None = None,
         *,
         match: Match = "any",
+        facets: Sequence[str] = (),
+        facet_size: int = limits.DEFAULT_FACET_SIZE,
+        selected: Filters | None = None,
+        highlight: bool = False,
+        group: bool = False,
     ) -> Result:
         """The items that the query may mean, in this user's order.
 
         With `match="all"`, an item must have every word of the query in some form.
+
+        `facets` are columns whose values are counted over all matches. `selected` holds the filters
+        that the user chose: a facet's counts leave out the one on its own column. With `group`,
+        the shards and versions of one table take one place.
         """
-        text = checked_text("query", query, limits.MAX_QUERY_CHARACTERS)
-        if match not in get_args(Match):
-            raise InputError(f"match must be 'any' or 'all', not {match!r}.")
-        request = _request(text, size, offset, filters, (), explain, at)
-        return self._for_user(user, replace(request, match=match))
+        limits.check_choice("match", match, get_args(Match))
+        request = _request(_query(query), size, offset, filters, (), explain, at)
+        request = replace(request, match=match, highlight=highlight, group=group)
+        return self._for_user(user, _with_facets(request, facets, facet_size, selected))
+
+    def suggest(
+        self,
+        user: str | None,
+        query: str = "",
+        size: int = 8,
+        filters: Filters | None = None,
+        at: datetime | None = None,
+        *,
+        highlight: bool = False,
+        group: bool = False,
+    ) -> Result:
+        """The items whose names complete what is being typed, the user's own first.
+
+        With nothing typed, the items that they opened last.
+        """
+        request = _request(_query(query), size, 0, filters, (), False, at)
+        request = replace(request, suggesting=True, highlight=highlight, group=group)
+        return self._for_user(user, request)
 
     def recommend(
         self,
@@ -83,10 +111,16 @@ class Ranker:
         explain: bool = False,
         at: datetime | None = None,
         exclude: Sequence[str] = (),
+        *,
+        facets: Sequence[str] = (),
+        facet_size: int = limits.DEFAULT_FACET_SIZE,
+        selected: Filters | None = None,
+        group: bool = False,
     ) -> Result:
         """All items in this user's order, including those that they have used."""
         excluded = checked_ids("exclude", exclude, limits.MAX_FILTER_VALUES)
-        return self._for_user(user, _request(None, size, offset, filters, excluded, explain, at))
+        request = replace(_request(None, size, offset, filters, excluded, explain, at), group=group)
+        return self._for_user(user, _with_facets(request, facets, facet_size, selected))
 
     def similar(
         self,
@@ -97,15 +131,22 @@ class Ranker:
         filters: Filters | None = None,
         explain: bool = False,
         at: datetime | None = None,
+        *,
+        by: Likeness = "all",
+        group: bool = False,
     ) -> Result:
-        """Other items, like the liked ones and unlike the disliked ones."""
+        """Other items, like the liked ones and unlike the disliked ones.
+
+        They are alike `by` being used together, by their text, by lineage, or by use and text.
+        """
+        limits.check_choice("by", by, get_args(Likeness))
         likes = checked_ids("liked", liked, limits.MAX_SIMILAR_ITEMS)
         dislikes = checked_ids("disliked", disliked, limits.MAX_SIMILAR_ITEMS)
         if not likes:
             raise InputError("similar needs at least one liked item.")
         request = _request(None, size, offset, filters, likes + dislikes, explain, at)
-        ranking = self.services.ranking
-        return self._in_time(lambda served: ranking.for_items(served, likes, dislikes, request))
+        request, ranking = replace(request, group=group), self.services.ranking
+        return self._in_time(lambda served: ranking.for_items(served, likes, dislikes, by, request))
 
     def personalize(
         self,
@@ -135,7 +176,7 @@ class Ranker:
             body,
             HostFields(checked_id("id_field", id_field), parent),
             seconds(at),
-            None if query is None else checked_text("query", query, limits.MAX_QUERY_CHARACTERS),
+            None if query is None else _query(query),
             None if index is None else checked_id("index", index),
         )
         return self.services.hosting.personalize(request)
@@ -208,7 +249,8 @@ class Ranker:
         def ranked(served: Served) -> Result:
             assigned = assign(served, _user(user), self.services.settings.excluded_users)
             result = self.services.ranking.for_user(served, assigned, request)
-            self.services.shown.note(served, assigned, request, result)
+            if not request.suggesting:
+                self.services.shown.note(served, assigned, request, result)
             return result
 
         return self._in_time(ranked)
@@ -231,6 +273,18 @@ def _kept_ranker(*_chosen_by: object) -> Ranker:
 
 def _user(user: str | None) -> str | None:
     return None if user is None else checked_id("user", user)
+
+
+def _query(query: str) -> str:
+    return checked_text("query", query, limits.MAX_QUERY_CHARACTERS)
+
+
+def _with_facets(
+    request: Request, facets: Sequence[str], size: int, selected: Filters | None
+) -> Request:
+    columns = checked_ids("facets", facets, limits.MAX_FACETS)
+    size = checked_count("facet_size", size, limits.MAX_FACET_SIZE, least=1)
+    return replace(request, facets=columns, facet_size=size, selected=selected)
 
 
 def _request(

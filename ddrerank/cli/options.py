@@ -1,11 +1,15 @@
 """The options that commands share."""
 
+import json
+import re
 from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
 from ddrerank.errors import InputError
+from ddrerank.text.filters import AND
+from ddrerank.text.ranges import BOUNDS
 
 
 def _time(text: str) -> datetime:
@@ -43,9 +47,29 @@ Filter = Annotated[
     typer.Option(
         "--filter",
         metavar="COLUMN=VALUE",
-        help="Or COLUMN!=VALUE. Repeat it for more columns, or for any of several values.",
+        help="Or with !=, >=, >, <= or <, or as JSON. Repeat it for more columns or values.",
     ),
 ]
+Facets = Annotated[
+    list[str] | None, typer.Option("--facet", metavar="COLUMN", help="Count a column's values.")
+]
+FacetSize = Annotated[int, typer.Option(help="How many values each facet shows.")]
+Selected = Annotated[
+    list[str] | None,
+    typer.Option("--select", metavar="COLUMN=VALUE", help="As --filter, but its facet ignores it."),
+]
+Highlight = Annotated[bool, typer.Option("--highlight", help="Mark what matched.")]
+Group = Annotated[bool, typer.Option("--group", help="Show one of a table's shards and versions.")]
+
+_TESTS = {
+    "=": "any_of",
+    "!=": "none_of",
+    ">=": "at_least",
+    ">": "above",
+    "<=": "at_most",
+    "<": "below",
+}
+_FILTER = re.compile(rf"(?s)(.+?)({'|'.join(_TESTS)})(.*)")
 
 
 def pair(text: str, form: str) -> tuple[str, str]:
@@ -56,12 +80,30 @@ def pair(text: str, form: str) -> tuple[str, str]:
 
 
 def filters(texts: list[str] | None) -> dict[str, Any]:
-    parsed: dict[str, dict[str, list[str]]] = {}
+    """
+    >>> filters(["type=view", "type=table", "rows>=10"])
+    {'type': {'any_of': ['view', 'table']}, 'rows': {'at_least': '10'}}
+    """
+    parsed: dict[str, Any] = {}
     for text in texts or ():
-        column, value = pair(text, "COLUMN=VALUE or COLUMN!=VALUE")
-        test = "none_of" if column.endswith("!") else "any_of"
-        parsed.setdefault(column.removesuffix("!"), {}).setdefault(test, []).append(value)
+        if text.lstrip().startswith("{"):
+            parsed.setdefault(AND, []).append(_json(text))
+            continue
+        if not (found := _FILTER.fullmatch(text)):
+            raise InputError(f"Write {text!r} as COLUMN=VALUE, or with !=, >=, >, <= or <.")
+        tests, test, value = parsed.setdefault(found[1], {}), _TESTS[found[2]], found[3]
+        if test not in BOUNDS:
+            tests.setdefault(test, []).append(value)
+        elif tests.setdefault(test, value) != value:
+            raise InputError(f"{found[1]}{found[2]} is given twice. Keep one.")
     return parsed
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise InputError(f"The filter {text!r} is not JSON: {error}.") from None
 
 
 def number(text: str) -> float:

@@ -1,19 +1,16 @@
 """The commands that stand for `Ranker`'s methods."""
 
-import textwrap
 from typing import Annotated
 
 import typer
 
-from ddrerank.blend.explanation import Explanation
 from ddrerank.cli import options as opt
-from ddrerank.cli.output import print_json, print_line, print_table
-from ddrerank.online.results import Result
+from ddrerank.cli.results import print_result
+from ddrerank.limits import DEFAULT_FACET_SIZE
+from ddrerank.online.likeness import Likeness
 from ddrerank.ranker import Match, Ranker
 
 app = typer.Typer()
-
-_NOTICEABLE = 0.005
 
 
 @app.command()
@@ -26,6 +23,11 @@ def search(
     explain: opt.Explain = False,
     at: opt.At = None,
     match: Annotated[Match, typer.Option(help="With all, every word is required.")] = "any",
+    facets: opt.Facets = None,
+    facet_size: opt.FacetSize = DEFAULT_FACET_SIZE,
+    selected: opt.Selected = None,
+    highlight: opt.Highlight = False,
+    group: opt.Group = False,
     store: opt.Store = None,
     name: opt.Name = None,
     as_json: opt.AsJson = False,
@@ -33,9 +35,36 @@ def search(
     """Search as USER."""
     with Ranker(store, name) as ranker:
         result = ranker.search(
-            user, query, size, offset, opt.filters(where), explain, at, match=match
+            *(user, query, size, offset, opt.filters(where), explain, at),
+            match=match,
+            facets=facets or (),
+            facet_size=facet_size,
+            selected=opt.filters(selected),
+            highlight=highlight,
+            group=group,
         )
-    _print(result, offset, as_json)
+    print_result(result, offset, as_json)
+
+
+@app.command()
+def suggest(
+    user: str,
+    typed: Annotated[str, typer.Argument(help="Without it, USER's recent items.")] = "",
+    size: opt.Size = 8,
+    where: opt.Filter = None,
+    at: opt.At = None,
+    highlight: opt.Highlight = False,
+    group: opt.Group = False,
+    store: opt.Store = None,
+    name: opt.Name = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Complete a name that USER is typing."""
+    with Ranker(store, name) as ranker:
+        result = ranker.suggest(
+            user, typed, size, opt.filters(where), at, highlight=highlight, group=group
+        )
+    print_result(result, 0, as_json)
 
 
 @app.command()
@@ -47,6 +76,10 @@ def recommend(
     exclude: Annotated[list[str] | None, typer.Option(help="An item to leave out.")] = None,
     explain: opt.Explain = False,
     at: opt.At = None,
+    facets: opt.Facets = None,
+    facet_size: opt.FacetSize = DEFAULT_FACET_SIZE,
+    selected: opt.Selected = None,
+    group: opt.Group = False,
     store: opt.Store = None,
     name: opt.Name = None,
     as_json: opt.AsJson = False,
@@ -54,15 +87,21 @@ def recommend(
     """List what USER is likely to want, with no query."""
     with Ranker(store, name) as ranker:
         result = ranker.recommend(
-            user, size, offset, opt.filters(where), explain, at, exclude or ()
+            *(user, size, offset, opt.filters(where), explain, at, exclude or ()),
+            facets=facets or (),
+            facet_size=facet_size,
+            selected=opt.filters(selected),
+            group=group,
         )
-    _print(result, offset, as_json)
+    print_result(result, offset, as_json)
 
 
 @app.command()
 def similar(
     items: list[str],
     disliked: Annotated[list[str] | None, typer.Option(help="An item to steer away from.")] = None,
+    by: Annotated[Likeness, typer.Option(help="What makes items alike.")] = "all",
+    group: opt.Group = False,
     size: opt.Size = 10,
     offset: opt.Offset = 0,
     where: opt.Filter = None,
@@ -75,9 +114,9 @@ def similar(
     """List items like ITEMS."""
     with Ranker(store, name) as ranker:
         result = ranker.similar(
-            items, disliked or (), size, offset, opt.filters(where), explain, at
+            items, disliked or (), size, offset, opt.filters(where), explain, at, by=by, group=group
         )
-    _print(result, offset, as_json)
+    print_result(result, offset, as_json)
 
 
 @app.command()
@@ -94,35 +133,3 @@ def record(
     """Record that USER opened ITEM."""
     with Ranker(store, name) as ranker:
         ranker.record(user, item, action, query, at, event_id)
-
-
-def _print(result: Result, offset: int, as_json: bool) -> None:
-    if as_json:
-        return print_json(result)
-    print_table(
-        (
-            f"{rank:>3}",
-            hit.id,
-            f"{hit.score:9.4g}",
-            _factors(hit.explanation)
-            if hit.explanation
-            else textwrap.shorten(hit.source.get("description") or "", 60, placeholder="..."),
-        )
-        for rank, hit in enumerate(result.hits, offset + 1)
-    )
-    if result.notice:
-        print_line(result.notice)
-    total = f"{result.total:,}{'' if result.total_is_exact else '+'}"
-    loosely = (
-        "" if result.matching in (None, "exact") else f", the first as a {result.matching} match"
-    )
-    personal = "personalised" if result.personalized else f"not personalised: {result.reason}"
-    return print_line(f"{total} found{loosely}; {personal}")
-
-
-def _factors(why: Explanation) -> str:
-    factors = {name: share.factor for name, share in why.signals.items()} | why.rules
-    shown = sorted(factors.items(), key=lambda entry: -entry[1])
-    parts = [f"{name} {factor:.3g}" for name, factor in shown if abs(factor - 1) > _NOTICEABLE]
-    synonyms = [f" ({word} = {', '.join(others)})" for word, others in why.synonyms.items()]
-    return " x ".join([f"= text {why.text_score:.3g}{''.join(synonyms)}", *parts])

@@ -10,7 +10,7 @@ from ddrerank.matching.matchers.compounds import split_compound
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import Field
 from ddrerank.text.vocabulary import Vocabulary
-from ddrerank.text.words import is_unspaced, typed_words
+from ddrerank.text.words import is_unspaced, spellings, tokens, typed_words
 
 Synonyms = Mapping[str, Sequence[tuple[str, ...]]]
 
@@ -27,7 +27,7 @@ _WHEN_KNOWN = {LIKELY: POSSIBLE, POSSIBLE: 0.42}
 _STOP_WORD_WEIGHT = 0.1
 _REPEAT_WEIGHT = 0.5
 _SHORTEST_HEAD, _SHORTEST_TAIL = 4, 3
-_CACHED_WORDS = 10_000
+_CACHED_WORDS, _CACHED_RUNS = 10_000, 30_000
 
 
 class QueryParser:
@@ -37,6 +37,7 @@ class QueryParser:
         self.vocabulary = vocabulary
         self._expansions = lru_cache(_CACHED_WORDS)(self._expand)
         self._parts = lru_cache(_CACHED_WORDS)(self._split)
+        self.words_by_stem = lru_cache(_CACHED_RUNS)(self._words_by_stem)
 
     def parse(self, text: str, synonyms: Synonyms, most_terms: int = MAX_TERMS) -> ParsedQuery:
         typed = typed_words(text)
@@ -79,6 +80,13 @@ class QueryParser:
         if is_unspaced(word) or self._may_be_one_word(word):
             return (word,)
         return split_compound(word, self.vocabulary) or self._head_and_tail(word) or (word,)
+
+    def _words_by_stem(self, run: str) -> dict[str, list[str]]:
+        """The words by which a run of letters in an item's text is found."""
+        found: dict[str, list[str]] = {}
+        for word in dict.fromkeys(word for token in tokens(run) for word in spellings(token)):
+            found.setdefault(self.vocabulary.stem(word), []).append(word)
+        return found
 
     def _may_be_one_word(self, word: str) -> bool:
         return any(len(e.stems) == 1 and e.strength >= LIKELY for e in self._expansions(word, True))

@@ -9,6 +9,7 @@ from typing import Literal
 from ddrerank.errors import InputError
 from ddrerank.lazy import cached_property
 from ddrerank.limits import MAX_REQUIRED_WORDS
+from ddrerank.matching.highlighter import Highlighter
 from ddrerank.matching.matcher import Expansion, Matching, Term
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.matchers.names import EXACT_NAME, NAMED, is_ambiguous, whole_name_tag
@@ -23,9 +24,9 @@ from ddrerank.text.conditions import (
     Impact,
     all_of,
     any_of,
-    on_parent,
     one_of_items,
 )
+from ddrerank.text.filters import Filter, parent_meets
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import Field, item_tag
 from ddrerank.types import Json
@@ -59,12 +60,12 @@ class TextQuery:
         meanings: MeaningIndex | None = None,
         *,
         match: Requirement = "any",
-        access: Sequence[Condition] = (),
+        access: Sequence[Filter] = (),
     ) -> None:
         self._vocabulary, self._synonyms, self._match = parser.vocabulary, synonyms, match
-        match_all = match == "all"
+        self._parser, match_all = parser, match == "all"
         parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match_all else MAX_TERMS)
-        self._parsed = parsed._replace(parent_visible=list(map(on_parent, access)))
+        self._parsed = parsed._replace(parent_visible=list(map(parent_meets, access)))
         self.text, self.words = text, self._parsed.words
         if match_all and (count := len(set(self.words))) > MAX_REQUIRED_WORDS:
             raise InputError(
@@ -133,6 +134,9 @@ class TextQuery:
                 break
         is_unmatched = ways == {Matching.PARTIAL}
         return Matching.RELATED if is_unmatched else max(ways, key=attrgetter("looseness"))
+
+    def highlighter(self) -> Highlighter:
+        return Highlighter(self._scored, self._parser)
 
     @property
     def _content_words(self) -> Sequence[str]:

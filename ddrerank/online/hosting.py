@@ -16,9 +16,10 @@ from ddrerank.limits import MAX_QUERY_CHARACTERS
 from ddrerank.online.assignment import Assignment, assign
 from ddrerank.online.context import UserContext
 from ddrerank.online.host_ids import IdChecks
+from ddrerank.online.presenting import why_not_personal
 from ddrerank.online.ranking import Ranking, impersonal
 from ddrerank.online.results import HostBody, Result
-from ddrerank.online.search import Request, why_not_personal
+from ddrerank.online.search import Request
 from ddrerank.online.served import Served, Watcher
 from ddrerank.online.shown_lists import ShownLists
 from ddrerank.online.users import Users

@@ -1,6 +1,6 @@
 """What searches return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ddrerank.blend.explanation import Explanation
 from ddrerank.types import Json
@@ -12,6 +12,13 @@ class Hit:
     score: float
     source: Json  # The item's columns.
     explanation: Explanation | None = None
+    # With `highlight`. Each span is a start and an end in that column of `source`.
+    highlights: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    passage: tuple[int, int] | None = None  # The part of the description to show.
+    columns: list[str] = field(default_factory=list)  # The table's columns that matched.
+    # With `group`. The filter {"$group": hit.group} lists the items that this hit stands for.
+    group: str | None = None
+    group_size: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +31,7 @@ class Result:
     matching: str | None = None  # How the first hit matches the query; see `Matching`.
     variant: str | None = None  # While an experiment runs: "control" or "variant".
     notice: str | None = None  # Why the search was not as the settings ask.
+    facets: dict[str, dict[str, int]] = field(default_factory=dict)  # Most frequent first.
 
 
 class HostBody(Json):

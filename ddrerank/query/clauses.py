@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from ddrerank.matching.text_score import Points, TextScore
-from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
+from ddrerank.query.column_fields import range_field
+from ddrerank.text.conditions import NOTHING, AllOf, AnyOf, Condition, Impact, Not
+from ddrerank.text.filters import Either, Filter
+from ddrerank.text.ranges import Range
 from ddrerank.text.tags import EVERY_ITEM, FULL_IMPACT
 from ddrerank.types import Json
 
 
-def clause(condition: Condition) -> Json:
+def clause(condition: Filter) -> Json:
     match condition:
         case str():
             return {"term": {"tags": condition}}
@@ -24,6 +27,21 @@ def clause(condition: Condition) -> Json:
         case Not(part):
             # The index also holds the build's tables, which have no tags.
             return {"bool": {"filter": clause(EVERY_ITEM), "must_not": clause(part)}}
+        case Range(column, scale, lowest, highest):
+            if lowest > highest:
+                return clause(NOTHING)
+            return {"range": {range_field(column, scale): {"gte": lowest, "lte": highest}}}
+        case Either(branches):
+            return {"bool": {"should": [{"bool": {"filter": [*map(clause, b)]}} for b in branches]}}
+
+
+def matching(required: Sequence[Filter], until: float | None) -> Json:
+    """The parts of a `bool` query, for items that meet all of these and were created by `until`."""
+    wanted = [clause(each) for each in required if not isinstance(each, Not)]
+    refused = [clause(each.part) for each in required if isinstance(each, Not)]
+    if until is not None:
+        refused.append({"range": {"created": {"gt": until}}})
+    return {"filter": wanted, "must_not": refused}
 
 
 def scoring(condition: Condition | Impact, amount: float) -> Json:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ddrerank.blend.formula import Boosts
 from ddrerank.matching.text_score import TextScore
-from ddrerank.text.conditions import Condition
+from ddrerank.text.filters import Filter
 from ddrerank.types import Json
 
 
@@ -19,7 +19,7 @@ class ProfileVersion(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    required: Sequence[Condition]
+    required: Sequence[Filter]
     boosts: Boosts
     size: int
     offset: int = 0
@@ -31,6 +31,15 @@ class Plan:
     profile_version: ProfileVersion | None = None
     window: int = 0  # How many candidates the engine's script scores; 0 for every match.
     count_up_to: int = 1
+    grouped: bool = False  # Only the best item of each group is a hit. `total` still counts items.
+
+
+class Facet(NamedTuple):
+    """Asks for the commonest values of a column, among the matches that also meet `required`."""
+
+    column: str
+    required: Sequence[Filter]
+    size: int
 
 
 class Page(NamedTuple):

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from ddrerank.blend.formula import DAMPING_POWER, TIE_BREAKERS, Boosts
-from ddrerank.query.clauses import clause, linear, scoring, text_clauses
+from ddrerank.query.clauses import clause, linear, matching, scoring, text_clauses
+from ddrerank.query.column_fields import EDITION_FIELD, GROUP_FIELD
 from ddrerank.query.levels import levels
 from ddrerank.query.painless import rule_params, score_source, signal_params, text_params
 from ddrerank.query.plan import Plan, ProfileVersion
@@ -53,7 +54,8 @@ class SearchBodies:
 
     def candidates(self) -> Json:
         """Only picks candidates. The last of a hit's sort values is its id."""
-        picking = {"query": self._estimate(), "sort": self._order(), "size": self._plan.window}
+        order = self._order("name_length")
+        picking = {"query": self._estimate(), "sort": order, "size": self._plan.window}
         return picking | {"track_total_hits": self._plan.count_up_to, "stored_fields": "_none_"}
 
     def exhaustive(self) -> Json:
@@ -61,7 +63,10 @@ class SearchBodies:
         # The index also holds the build's tables, which have no tags.
         items = self._matching | {"filter": [clause(EVERY_ITEM), *self._matching["filter"]]}
         body = self._page() | {"query": self._scripted(items)}
-        return body if has_index_order(self._plan) else body | {"sort": self._order()}
+        if self._plan.grouped:
+            order = self._order(GROUP_FIELD, {EDITION_FIELD: "desc"})
+            return body | {"sort": order, "collapse": {"field": GROUP_FIELD}}
+        return body if has_index_order(self._plan) else body | {"sort": self._order("name_length")}
 
     def _page(self) -> Json:
         return {
@@ -83,18 +88,18 @@ class SearchBodies:
         anything = {"should": [scoring(EVERY_ITEM, 1), *optional], "minimum_should_match": 1}
         return {"bool": self._matching | anything}
 
-    def _scripted(self, matching: Json) -> Json:
+    def _scripted(self, among: Json) -> Json:
         params = (
             self._personal.params | rule_params(self._plan.rules) | text_params(self._plan.text)
         )
         script = {"source": score_source(self._vectors), "params": params}
         # Without a filter, an item would have to earn some points to match.
-        scored = {"filter": matching["filter"] or {"match_all": {}}, "should": self._text}
-        return {"script_score": {"query": {"bool": matching | scored}, "script": script}}
+        scored = {"filter": among["filter"] or {"match_all": {}}, "should": self._text}
+        return {"script_score": {"query": {"bool": among | scored}, "script": script}}
 
-    def _order(self) -> list[Json | str]:
+    def _order(self, *then: Json | str) -> list[Json | str]:
         numbers = [{f"statistics.{name}": "desc"} for name in self._plan.boosts.tie_breakers]
-        return ["_score", *numbers, "name_length", "id"]
+        return ["_score", *numbers, *then, "id"]
 
 
 def has_index_order(plan: Plan) -> bool:
@@ -103,13 +108,10 @@ def has_index_order(plan: Plan) -> bool:
 
 
 def _matching(plan: Plan, live_index: str) -> Json:
-    required = [clause(each) for each in plan.required if not isinstance(each, Not)]
-    refused = [clause(each.part) for each in plan.required if isinstance(each, Not)]
-    if plan.until is not None:
-        refused.append({"range": {"created": {"gt": plan.until}}})
+    parts = matching(plan.required, plan.until)
     if expected := plan.profile_version:
-        (required if expected.version else refused).append(_lookup(expected, live_index))
-    return {"filter": required, "must_not": refused}
+        parts["filter" if expected.version else "must_not"].append(_lookup(expected, live_index))
+    return parts
 
 
 def _lookup(expected: ProfileVersion, live_index: str) -> Json:

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 
 from ddrerank.async_ranker import AsyncRanker
 from ddrerank.config import Section
+from ddrerank.limits import DEFAULT_FACET_SIZE
+from ddrerank.online.likeness import Likeness
 from ddrerank.online.recording import Event
 from ddrerank.online.results import Result
 from ddrerank.ranker import Match
@@ -21,16 +23,33 @@ class Listing(Section):
     filters: dict[str, Any] | None = None
     explain: bool = False
     at: datetime | None = None
+    group: bool = False
 
 
-class SearchRequest(Listing):
+class FacetedListing(Listing):
     user: str | None = None
+    facets: list[str] = []
+    facet_size: int = DEFAULT_FACET_SIZE
+    selected: dict[str, Any] | None = None
+
+
+class SearchRequest(FacetedListing):
     query: str
     match: Match = "any"
+    highlight: bool = False
 
 
-class RecommendRequest(Listing):
+class SuggestRequest(Section):
     user: str | None = None
+    query: str = ""
+    size: int = 8
+    filters: dict[str, Any] | None = None
+    at: datetime | None = None
+    highlight: bool = False
+    group: bool = False
+
+
+class RecommendRequest(FacetedListing):
     size: int = 25
     exclude: list[str] = []
 
@@ -38,6 +57,7 @@ class RecommendRequest(Listing):
 class SimilarRequest(Listing):
     liked: str | list[str]
     disliked: str | list[str] = []
+    by: Likeness = "all"
 
 
 class EventRequest(Section):
@@ -87,6 +107,11 @@ def search_routes(ranker: AsyncRanker, metrics: Metrics) -> APIRouter:
     async def search(request: SearchRequest) -> Response:
         """The items that the query may mean, in this user's order."""
         return counted(await ranker.search(**vars(request)))
+
+    @routes.post("/suggest", response_model=Result)
+    async def suggest(request: SuggestRequest) -> Response:
+        """The items whose names complete what is being typed, the user's own first."""
+        return json_response(await ranker.suggest(**vars(request)))
 
     @routes.post("/recommend", response_model=Result)
     async def recommend(request: RecommendRequest) -> Response:

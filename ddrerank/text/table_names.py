@@ -9,7 +9,7 @@ _QUOTES = str.maketrans("", "", "\"`[]'")
 _SEPARATOR = re.compile(r"[./\\:]")
 _DAY = r"(?:19|20)\d\d(?:_?[01]\d(?:_?[0-3]\d(?:_?[0-2]\d)?)?)?"
 _SHARD = rf"_p?{_DAY}|_y\d{{4}}(?:m\d\d)?(?:d\d\d)?|(?:19|20)\d\d[01]\d[0-3]\d"
-_VERSION = r"_v\d+(?:_\d+)*"
+_VERSION = r"[_.]v\d+(?:[_.]\d+)*"
 # BigQuery's and Iceberg's decorators, Hive's folders and Oracle's clause.
 _PARTITION = r"\$(?:\d+|__\w+__|partitions)|@-?\d+|(?:/\w+=[^/]*)+| partition ?\(.*\)"
 _PART_OF_TABLE = re.compile(rf"(?i)(?:{_PARTITION}|{_SHARD}|_?\d*\*|_)$")

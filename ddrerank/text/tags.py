@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from ddrerank.text.values import loose_spelling, spelling
+from ddrerank.text.values import exact_spelling, loose_spelling
 
 EVERY_ITEM = "*"
 # Before a tag that an item has borrowed from its parent, such as those of the parent's columns.
@@ -38,6 +38,7 @@ class Field(StrEnum):
     AS_TYPED = "t:"  # A word of the name, not stemmed.
     COLUMN = "c:"
     LOOSE_COLUMN = "x:"
+    GROUP = "g:"  # Shared by the shards and versions of one table.
     # Stems that only the parent's own name has. They count only for those who may see the parent.
     PARENT_NAME = "r:"
 
@@ -63,9 +64,7 @@ def tag(prefix: str, text: str) -> str:
 
 
 def column_tag(column: str, value: object) -> str:
-    """The tag of one value. Ids are text, and are compared exactly as they are."""
-    is_id = isinstance(value, str) and column in ("item_id", "parent_id")
-    return _of_column(Field.COLUMN, column, str(value) if is_id else spelling(value))
+    return _of_column(Field.COLUMN, column, exact_spelling(column, value))
 
 
 def loose_column_tags(column: str, value: object) -> tuple[str, str]:

@@ -21,6 +21,12 @@ def spelling(value: object) -> str:
     return whole[1] if whole else _BOOLEANS.get(text, text)
 
 
+def exact_spelling(column: str, value: object) -> str:
+    """Ids are text, and are compared exactly as they are."""
+    is_id = isinstance(value, str) and column in ("item_id", "parent_id")
+    return str(value) if is_id else spelling(value)
+
+
 def loose_spelling(value: object) -> str:
     """Also ignores case, spacing, the width of letters, and brackets or quotes around it all.
 

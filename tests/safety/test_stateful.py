@@ -20,8 +20,8 @@ from tests.support.builds import during_next_build
 from tests.support.place import ids
 from tests.support.samples import ago, events
 
-ITEMS, USERS = ("a", "b", "c"), ("ana", "ben")
-ANCHOR = {"item_id": "anchor", "name": "party", "groups": ["everyone"]}
+ITEMS, USERS = ("crm.party_v1", "crm.party_v2", "crm.party_v3"), ("ana", "ben")
+ANCHOR = {"item_id": "anchor", "name": "party", "parent_id": "crm", "groups": ["everyone"]}
 an_item, a_user = st.sampled_from(ITEMS), st.sampled_from(USERS)
 
 
@@ -57,12 +57,14 @@ class Catalog(RuleBasedStateMachine):
         if removed:
             self.place.change(remove=item)
         else:
-            self.place.change([{"item_id": item, "name": "party", "groups": [group]}])
+            self.place.change([ANCHOR | {"item_id": item, "groups": [group]}])
 
     @rule(meanwhile=st.none() | st.tuples(an_item, st.booleans()) | a_user)
     def build(self, meanwhile):
         rows = [ANCHOR | {"item_id": i, "groups": [group]} for i, group in self.export.items()]
-        log = events(*((user, "anchor", ago(hours=hours)) for user in USERS for hours in (5, -5)))
+        log = events(
+            *((u, i, ago(hours=h)) for u in USERS for i in ("anchor", *ITEMS) for h in (5, -5))
+        )
         with pytest.MonkeyPatch.context() as patch:
             if meanwhile in USERS:
                 during_next_build(patch, lambda: self.forget(meanwhile, opt_out=False))
@@ -109,8 +111,18 @@ class Catalog(RuleBasedStateMachine):
                 assert ranker.search(user, "party").personalized == has_history
 
     def seen_by(self, ranker, filters):
-        found = set(ids(ranker.search("ana", "party", filters=filters)))
+        page = {"facets": ["item_id", "groups"], "selected": {"groups": self.groups}}
+        result = ranker.search("ana", "party", filters=filters, highlight=True, **page)
+        found = set(ids(result))
+        counts = {filters["groups"]: len(found)} if found else {}
+        assert result.facets == {"item_id": dict.fromkeys(found, 1), "groups": counts}
+        assert all(hit.highlights["name"] == [(0, 5)] for hit in result.hits)
         assert set(ids(ranker.recommend("ben", filters=filters))) == found
+        assert set(ids(ranker.suggest("ana", "p", filters=filters))) == found
+        assert set(ids(ranker.suggest("ana", filters=filters))) <= found
+        grouped = ranker.search("ana", "party", filters={"$or": [filters]}, group=True)
+        assert [hit.group_size for hit in grouped.hits] == [len(found)] * grouped.total
+        assert set(ids(grouped)) <= found
         return found
 
     def ranker(self):

@@ -3,6 +3,7 @@
 from ddrerank.matching.matchers.abbreviations import Abbreviations
 from ddrerank.matching.matchers.acronyms import Acronyms
 from ddrerank.matching.matchers.compounds import Compounds
+from ddrerank.matching.matchers.editions import Editions
 from ddrerank.matching.matchers.endings import Endings
 from ddrerank.matching.matchers.names import Names
 from ddrerank.matching.matchers.phrases import Phrases
@@ -18,4 +19,5 @@ MATCHERS = (
     Compounds(),
     Phrases(),
     Names(),
+    Editions(),
 )

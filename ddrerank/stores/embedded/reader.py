@@ -2,29 +2,36 @@
 
 import math
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from ddrerank.blend.formula import RuleEffects, log_scores
 from ddrerank.blend.manifest import Manifest
-from ddrerank.features.items import ItemRecord
+from ddrerank.features.columns import Columns
+from ddrerank.features.items import ItemRecord, ItemTable
 from ddrerank.features.users import Live, Profile
-from ddrerank.query.plan import NO_HITS, Page, Plan
+from ddrerank.query.plan import NO_HITS, Facet, Page, Plan
 from ddrerank.stores.base import UserPart, UserRecord
-from ddrerank.stores.embedded.build_folder import Arrays
 from ddrerank.stores.embedded.builds import FolderBuilds
 from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.journal import read_live
 from ddrerank.stores.forks import per_process
 from ddrerank.text.conditions import Condition
 from ddrerank.text.index import Selection
-from ddrerank.types import Json
+from ddrerank.types import Floats, Ints, Json, Mask
 
 _OPEN_BUILDS = 2
 _LARGE_BLOCK_BYTES = 30 * 2**20
+
+
+class _Loaded(NamedTuple):
+    items: ItemTable
+    rowids: Ints  # Each row's number in SQLite.
+    columns: Columns
 
 
 class FolderReader:
@@ -38,15 +45,19 @@ class FolderReader:
         expected = plan.profile_version
         if expected and self.live_version(expected.user_key) != expected.version:
             return NO_HITS
-        items, rowids = self._arrays(manifest.build, manifest.revision, *manifest.numbers)
-        rows = items.matches(plan.required, plan.until)
+        items, rowids, columns = self._loaded(manifest)
+        rows = np.flatnonzero(_matches(plan, items, columns))
         selection = Selection(items.tags, rows)
         scores = log_scores(
             plan.text.logs(selection, items.cosines(rows, plan.text.vector)),
             plan.boosts.exponents(items, rows, selection),
             RuleEffects.of(plan.rules, selection),
         )
-        best = plan.boosts.top(scores, items, rows, plan.offset + plan.size)[plan.offset :]
+        end = plan.offset + plan.size
+        if plan.grouped:
+            best = _best_of_groups(plan, scores, items, rows, columns)[plan.offset : end]
+        else:
+            best = plan.boosts.top(scores, items, rows, end)[plan.offset :]
         wanted = rowids[rows[best]].tolist()
         sql = "SELECT number, source FROM items WHERE number IN (SELECT value FROM json_each(?))"
         found = self._folder(manifest.build).database.rows(sql, str(wanted))
@@ -55,11 +66,21 @@ class FolderReader:
         hits = [(sources[number], math.exp(score)) for number, score in ranked if number in sources]
         return Page(hits, len(rows), True)
 
+    def counts(
+        self, manifest: Manifest, plan: Plan, facets: Sequence[Facet]
+    ) -> list[dict[str, int]]:
+        items, _, columns = self._loaded(manifest)
+        matches = _matches(plan, items, columns)
+        return [
+            columns.counts(facet.column, matches & columns.mask(facet.required), facet.size)
+            for facet in facets
+        ]
+
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return [item for _, item in self._folder(manifest.build).items(ids)]
 
     def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
-        items, rowids = self._arrays(manifest.build, manifest.revision, *manifest.numbers)
+        items, rowids, _ = self._loaded(manifest)
         wanted = set(rowids[items.matches([condition])].tolist())
         rows = self._folder(manifest.build).database.pages("source", "items", "true")
         return (orjson.loads(source) for rowid, source in rows if rowid in wanted)
@@ -92,9 +113,35 @@ class FolderReader:
         self._folder.cache_clear()
         self._state.close()
 
-    def _load_arrays(self, build: str, revision: int, *numbers: str) -> Arrays:
+    def _loaded(self, manifest: Manifest) -> _Loaded:
+        return self._arrays(manifest.build, manifest.revision, *manifest.numbers)
+
+    def _load_arrays(self, build: str, revision: int, *numbers: str) -> _Loaded:
         # Once a large block has been freed, glibc keeps freed memory for reuse. Until then it hands
         # each search's arrays back to the system, and page faults take most of a search's time.
         np.empty(_LARGE_BLOCK_BYTES, np.uint8)
         with self._loading():  # Python 3.11 cannot parse two arrays' headers at once.
-            return self._folder(build).load_arrays(revision, numbers)
+            items, rowids = self._folder(build).load_arrays(revision, numbers)
+
+        def sources() -> Iterator[tuple[int, Json]]:
+            row_of = {rowid: row for row, rowid in enumerate(rowids.tolist())}
+            stored = self._folder(build).database.pages("source", "items", "true")
+            return ((row_of[n], orjson.loads(source)) for n, source in stored if n in row_of)
+
+        return _Loaded(items, rowids, Columns(items.tags, sources))
+
+
+def _matches(plan: Plan, items: ItemTable, columns: Columns) -> Mask:
+    mask = columns.mask(plan.required)
+    return mask if plan.until is None else mask & ~(items.created > plan.until)
+
+
+def _best_of_groups(
+    plan: Plan, scores: Floats, items: ItemTable, rows: Ints, columns: Columns
+) -> Ints:
+    """The position of each group's best row, best first. Of equals, the latest edition wins."""
+    groups, editions = (each.codes[rows] for each in columns.editions)
+    numbers = [-items.numbers[name][rows] for name in reversed(plan.boosts.tie_breakers)]
+    order = np.lexsort([-editions, groups, *numbers, -scores])
+    _, firsts = np.unique(groups[order], return_index=True)
+    return order[np.sort(firsts)]

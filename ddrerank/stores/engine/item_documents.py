@@ -2,13 +2,19 @@
 
 import re
 from base64 import b64decode, b64encode
+from functools import lru_cache
 
 import orjson
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.features.items import ItemFeatures, ItemRecord
+from ddrerank.matching.matchers.editions import edition_of
+from ddrerank.matching.tagger import UNFILTERABLE
+from ddrerank.query.column_fields import EDITION_FIELD, GROUP_FIELD, facet_field, range_field
 from ddrerank.query.vectors import DIALECTS
 from ddrerank.stores.engine.indices import template
+from ddrerank.text.cell_values import cell_values, facet_values
+from ddrerank.text.ranges import Scale, measured
 from ddrerank.text.tags import Field, ItemTags, tag_key
 from ddrerank.types import Json
 
@@ -20,7 +26,14 @@ _KEYED = re.compile(
 
 def items_template(manifest: Manifest) -> Json:
     body = template("items")
-    body["mappings"]["properties"] |= signal_mappings(manifest, manifest.vectors)
+    mappings = body["mappings"]
+    mappings["properties"] |= signal_mappings(manifest, manifest.vectors)
+    # The dynamic templates serve columns that come later. Another's index template could get
+    # ahead of them, so those that are known are mapped by name.
+    facet, measure = (next(iter(t.values()))["mapping"] for t in mappings["dynamic_templates"])
+    fields = {facet_field(column): facet for column in manifest.columns}
+    fields |= {range_field(c, scale): measure for c in manifest.columns for scale in Scale}
+    mappings["properties"] = fields | mappings["properties"]
     return body
 
 
@@ -46,7 +59,7 @@ def signal_fields(item: ItemRecord, vectors: str) -> Json:
 
 def to_document(item: ItemRecord, vectors: str) -> Json:
     impacts, tags = item.tags.split()
-    return {
+    return _column_fields(item.columns) | {
         "id": item.id,
         "name_length": item.name_length,
         "tags": tags,
@@ -60,6 +73,26 @@ def to_document(item: ItemRecord, vectors: str) -> Json:
         "features": orjson.dumps(tuple(item.features)).decode(),
         **signal_fields(item, vectors),
     }
+
+
+def _column_fields(item: Json) -> Json:
+    edition = edition_of(item)
+    fields: Json = {GROUP_FIELD: edition.group, EDITION_FIELD: edition.order}
+    for column, cell in item.items():
+        if column not in UNFILTERABLE:
+            is_list = isinstance(cell, list | dict)
+            fields |= _cell_fields(column, cell) if is_list else _scalar_fields(column, cell)
+    return fields
+
+
+def _cell_fields(column: str, cell: object) -> Json:
+    fields: Json = {facet_field(column): facet_values(column, cell)}
+    for scale, number in filter(None, map(measured, cell_values(cell))):
+        fields.setdefault(range_field(column, scale), []).append(number)
+    return fields
+
+
+_scalar_fields = lru_cache(2**16, typed=True)(_cell_fields)
 
 
 def from_document(document: Json) -> ItemRecord:

@@ -1,7 +1,7 @@
 """Read a build from the engine."""
 
 from binascii import a2b_base64
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import orjson
@@ -11,8 +11,9 @@ from ddrerank.config import MAX_WINDOW
 from ddrerank.features.items import ItemRecord
 from ddrerank.features.users import Live, Profile
 from ddrerank.query.clauses import clause
+from ddrerank.query.facets import counting_body, read_counts
 from ddrerank.query.painless import read_score
-from ddrerank.query.plan import Page, Plan
+from ddrerank.query.plan import Facet, Page, Plan
 from ddrerank.query.search import SearchBodies, has_index_order
 from ddrerank.stores.base import UserPart, UserRecord
 from ddrerank.stores.engine.builds import record_id
@@ -49,6 +50,12 @@ class EngineReader:
             if len(page.hits) < size:
                 break
         return (counted or page)._replace(hits=ahead[plan.offset :])
+
+    def counts(
+        self, manifest: Manifest, plan: Plan, facets: Sequence[Facet]
+    ) -> list[dict[str, int]]:
+        index, body = self._index("items", manifest), counting_body(plan, facets)
+        return read_counts(self._transport.search(index, body))
 
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))

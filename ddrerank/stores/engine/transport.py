@@ -80,7 +80,7 @@ class Transport:
 
     def search(self, index: str, body: Json, *, timeout: float | None = None) -> Json:
         """The whole result or an error, never a part."""
-        target = f"/{index}/_search?allow_partial_search_results=false"
+        target = f"/{index}/_search?allow_partial_search_results=false&request_cache=false"
         return self.whole(self.request("POST", target, body, timeout=timeout))
 
     def whole(self, reply: Json) -> Json:

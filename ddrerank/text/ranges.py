@@ -1,0 +1,82 @@
+"""Ranges of numbers and of times, over a column's values."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from numbers import Real
+
+from ddrerank.errors import InputError
+from ddrerank.types import DAY
+
+BOUNDS = ("at_least", "above", "at_most", "below")
+
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_LARGEST = 1e308
+
+
+class Scale(StrEnum):
+    """A number is never compared with a time."""
+
+    NUMBER = "number"
+    TIME = "time"
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """Met by an item with a value from `lowest` to `highest`, both included."""
+
+    column: str
+    scale: Scale
+    lowest: float
+    highest: float
+
+
+def measured(value: object) -> tuple[Scale, float] | None:
+    """A number or an ISO time, also as text. A time counts in seconds, in UTC if it has no zone.
+
+    >>> measured("1e3")[1], measured("1970-01-02")[1], measured("n/a"), measured(True)
+    (1000.0, 86400.0, None, None)
+    """
+    if isinstance(value, bool) or not isinstance(value, str | Real | date):
+        return None
+    text = (value.isoformat() if isinstance(value, date) else str(value)).strip()
+    if _NUMBER.fullmatch(text):
+        return (Scale.NUMBER, float(text)) if abs(float(text)) < _LARGEST else None
+    if not _DAY.match(text):
+        return None
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return Scale.TIME, time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def range_of(column: str, bounds: Mapping[str, object]) -> Range:
+    """A day as a bound is the whole day: `at_most` includes its evening, and `above` does not."""
+    lowest, highest, scales = -_LARGEST, _LARGEST, set()
+    for name, bound in bounds.items():
+        if not (found := measured(bound)):
+            raise InputError(
+                f"{name} in the filter on {column!r} must be a number or a time such as "
+                f"2024-01-31, not {bound!r:.80}."
+            )
+        scale, first = found
+        is_day = _DAY.fullmatch(str(bound).strip())
+        last = math.nextafter(first + DAY, -math.inf) if is_day else first
+        scales.add(scale)
+        match name:
+            case "at_least":
+                lowest = max(lowest, first)
+            case "above":
+                lowest = max(lowest, math.nextafter(last, math.inf))
+            case "at_most":
+                highest = min(highest, last)
+            case "below":
+                highest = min(highest, math.nextafter(first, -math.inf))
+    if len(scales) > 1:
+        raise InputError(f"The filter on {column!r} mixes a number with a time.")
+    return Range(column, scales.pop(), lowest, highest)
