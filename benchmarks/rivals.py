@@ -10,6 +10,8 @@ TEXT = {"type": "text"}
 MAPPING = {
     "urn": {"type": "keyword"},
     "schema": {"type": "keyword"},
+    "type": {"type": "keyword"},
+    "owner": {"type": "keyword"},
     "user": {"type": "keyword"},
     "created": {"type": "date"},
     "name": TEXT | {"fields": {"keyword": {"type": "keyword"}}},
@@ -51,7 +53,7 @@ class Catalog:
                 "schema_words": items.parent_id.str.replace("_", " "),
                 "description": items.description,
             }
-        )
+        ).join(items.filter(["type", "owner"]))
 
     def load(self):
         self._load(self.index, self._documents)
@@ -69,6 +71,34 @@ class Catalog:
 
     def bm25(self, _user, query, matching=every_word):
         return self.search({"query": matching(query)})
+
+    def page(self, user, query, facets, size):
+        """BM25 with facets and highlights, after reading one small document for the user."""
+        self.request("POST", f"/{self._history}/_mget", {"ids": [user]})
+        body = {
+            "query": every_word(query),
+            "aggs": {field: {"terms": {"field": field, "size": size}} for field in facets},
+            "highlight": {"fields": {"name": {}, "schema_words": {}, "description": {}}},
+        }
+        return self.request("POST", f"/{self.index}/_search", body)
+
+    def load_profiles(self, events):
+        """One document for each user, with their latest items."""
+        latest = events.groupby("user_id").item_id.agg(lambda items: list(items.unique()[-50:]))
+        actions = ({"index": {"_id": user}} for user in latest.index)
+        lines = (
+            orjson.dumps(x) + b"\n"
+            for a, i in zip(actions, latest, strict=True)
+            for x in (a, {"urn": i})
+        )
+        self.request(
+            "PUT",
+            f"/{self._history}",
+            {"settings": {"number_of_replicas": 0}, "mappings": {"dynamic": False}},
+        )
+        self.request(
+            "POST", f"/{self._history}/_bulk?refresh=true&filter_path=errors", b"".join(lines)
+        )
 
     def recipe(self, user, query, matching=every_word):
         """One search in the user's history, and one in the catalog that boosts what it found."""

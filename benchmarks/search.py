@@ -6,16 +6,11 @@ import pandas as pd
 import ddrerank
 from benchmarks.http_client import http_api
 from benchmarks.rivals import Catalog, every_word
-from benchmarks.timing import in_turns, per_second, seconds
+from benchmarks.timing import against, in_turns, per_second, seconds
 from benchmarks.workload import arguments, read_log, scratch_name, searches, show
 
 WARM_UP, TIMED = 1_500, 1_000
 HEAVY_USER, HEAVY_EVENTS = "heavy", 100_000
-
-
-def against(times, ours, theirs):
-    (p50, p95), (rival_p50, rival_p95) = times[ours], times[theirs]
-    show(f"{ours} / {theirs}", p50=p50 / rival_p50, p95=p95 / rival_p95, ours_p50_ms=p50)
 
 
 def with_heavy_user(events):

@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from benchmarks.workload import show
+
 
 def seconds(work):
     started = time.perf_counter()
@@ -30,6 +32,12 @@ def in_turns(contenders, cases, warm_up=0, before=None):
             contenders[name](*case)
             times[name].append(1_000 * (time.perf_counter() - started))
     return {name: np.percentile(each[warm_up:], [50, 95]) for name, each in times.items()}
+
+
+def against(times, ours, theirs):
+    """Show the ratios of two contenders' times from `in_turns`."""
+    (p50, p95), (rival_p50, rival_p95) = times[ours], times[theirs]
+    show(f"{ours} / {theirs}", p50=p50 / rival_p50, p95=p95 / rival_p95, ours_p50_ms=p50)
 
 
 def per_second(contender, cases, clients):
