@@ -48,7 +48,7 @@ def signed_in(x_user: Annotated[Literal["ana", "ben"], Header()]) -> str:
 
 
 def connected(request: Request) -> Callable[..., dict]:
-    """Calls ddrerank. Without an address of its own, that is the server in which this is mounted."""
+    """Calls ddrerank: at the given address, or else in the server where this is mounted."""
     address = request.app.state.api or "http://{}:{}".format(*request.scope["server"])
 
     def call(path: str, **body: object) -> dict:
