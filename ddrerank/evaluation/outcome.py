@@ -1,5 +1,6 @@
 """What an evaluation found."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -35,6 +36,8 @@ class Evaluation:
     worse: list[Worse] = field(default_factory=list)
     tuned: dict[str, Json] = field(default_factory=dict)
     made_up_queries: bool = False
+    data: str = ""  # What it was measured on, in a sentence or two.
+    made_at: float = field(default_factory=time.time, compare=False)
 
     @property
     def caveat(self) -> str | None:

@@ -1,26 +1,30 @@
 """An evaluation as one HTML page that needs nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 from pathlib import Path
 
 from ddrerank.evaluation.charts import chart, line_class
+from ddrerank.evaluation.glossary import contender_meaning, metric_meaning
 from ddrerank.evaluation.outcome import Evaluation
 from ddrerank.evaluation.tables import Rows, metric_rows, signal_rows, tuned_rows, worse_rows
+from ddrerank.online.clock import spelt
 
 _CURVES_SHOWN = 8
+_METRICS_PER_TABLE = 4  # As many as fit on a phone.
 
 
 def page(found: Evaluation) -> str:
-    apart = " _repeat is for items that the user had opened before, and _first for the others."
     has_queries, unit = found.task != "next", "queries" if found.task == "judged" else "users"
     plainest = "BM25" if has_queries else "the user's own frequency"
     sections = [
         _section(
-            "Results",
-            f"In brackets is the 95% interval, from resampling {unit}."
-            + apart * bool(found.curves),
-            _table(metric_rows(found, found.columns())),
+            "Results", f"In brackets is the 95% interval, from resampling {unit}.", _results(found)
+        ),
+        _section(
+            "Who competes",
+            "A rival is a plain method that needs no model, and is there to be beaten.",
+            _definitions({name: contender_meaning(name, found.task) for name in found.metrics}),
         ),
         _section(
             "Curves over k", "The best contenders and the rivals, which are dashed.", _curves(found)
@@ -44,6 +48,7 @@ def page(found: Evaluation) -> str:
         f'<!doctype html><html lang="en"><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width"><title>ddrerank: {found.task}</title>'
         f"<style>{style}</style><h1>ddrerank evaluation: {found.task}</h1>"
+        f'<p class="note">Made on {spelt(found.made_at)}. {escape(found.data)}</p>'
         f'<p class="verdict">{escape(found.verdict)}</p><p class="note">{escape(found.method)}</p>'
         f"{caveat}{''.join(sections)}</html>\n"
     )
@@ -53,6 +58,23 @@ def _section(title: str, note: str, content: str) -> str:
     return content and f'<h2>{title}</h2><p class="note">{escape(note)}</p>{content}'
 
 
+def _results(found: Evaluation) -> str:
+    """Several narrow tables, each with its metrics explained. The deciding one comes first."""
+    deciding = [name for name in found.columns() if name.startswith(found.deciding)]
+    others = [name for name in found.columns() if name not in deciding]
+    starts = range(0, len(others), _METRICS_PER_TABLE)
+    tables = (
+        _table(metric_rows(found, names)) + _definitions({n: metric_meaning(n) for n in names})
+        for names in (deciding, *(others[start:][:_METRICS_PER_TABLE] for start in starts))
+    )
+    return f'<div class="pairs">{"".join(f"<div>{each}</div>" for each in tables)}</div>'
+
+
+def _definitions(meanings: Mapping[str, str]) -> str:
+    entries = (f"<li><b>{escape(name)}</b>: {escape(text)}</li>" for name, text in meanings.items())
+    return f'<ul class="note">{"".join(entries)}</ul>'
+
+
 def _table(rows: Rows) -> str:
     def row(cells: Iterable[str], kind: str) -> str:
         return f"<tr>{''.join(f'<{kind}>{escape(cell)}</{kind}>' for cell in cells)}</tr>"
@@ -60,7 +82,7 @@ def _table(rows: Rows) -> str:
     if not rows:
         return ""
     body = "".join(row(cells, "td") for cells in rows[1:])
-    return f'<div class="scroll"><table>{row(rows[0], "th")}{body}</table></div>'
+    return f"<table>{row(rows[0], 'th')}{body}</table>"
 
 
 def _curves(found: Evaluation) -> str:
@@ -81,4 +103,4 @@ def _curves(found: Evaluation) -> str:
     ]
     roc = ("false positive rate", "ROC: recall, up to the largest k")
     charts.append(chart(lines["false_positive_rate"], lines["recall"], roc, found.rivals))
-    return f'<p class="legend">{legend}</p><div class="charts">{"".join(charts)}</div>'
+    return f'<p class="legend">{legend}</p><div class="pairs">{"".join(charts)}</div>'
