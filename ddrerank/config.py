@@ -3,6 +3,7 @@
 import difflib
 import functools
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from pydantic import (
     FilePath,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -24,6 +26,7 @@ from pydantic_settings import SettingsError as UnreadableVariableError
 from ddrerank.errors import SettingsError
 from ddrerank.lazy import cached_property
 from ddrerank.names import UserCase
+from ddrerank.validation import plain_problem
 
 CONFIG_FILE = "ddrerank.toml"
 PREFIX = "DDRERANK_"
@@ -105,7 +108,7 @@ class Settings(BaseSettings):
 
     store: str = Field(".ddrerank", min_length=1, repr=False)  # A URL can hold a password.
     cloud_id: str | None = None
-    name: str = Field("ddrerank", pattern=r"^[a-z0-9][a-z0-9_.-]{0,99}$")
+    name: str = "ddrerank"
     api_key: SecretStr | None = None
     username: str | None = None
     password: SecretStr | None = None
@@ -116,6 +119,7 @@ class Settings(BaseSettings):
     window: int = Field(40, ge=0, le=MAX_WINDOW)
     count_up_to: int = Field(1_000, ge=1, lt=2**31)
     host_strength: float = Field(0.4, ge=0, le=10)
+    log_searches: bool | None = None  # Unset, only the demo's are logged.
     search_token: Token | None = None
     admin_tokens: dict[str, Token] = {}
 
@@ -141,6 +145,13 @@ class Settings(BaseSettings):
     keep_builds: int = Field(2, ge=2)
     retention_days: float = Field(730, gt=0)
     schedule: Schedule = Schedule()
+
+    @field_validator("name")
+    @classmethod
+    def _fits_an_index(cls, name: str) -> str:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,99}", name):
+            raise ValueError("use up to 100 small letters and digits, with . _ or - between them")
+        return name
 
     @property
     def event_sources(self) -> list[EventSource]:
@@ -215,7 +226,7 @@ def validated(kind: type[Checked], values: Mapping[str, Any], within: str = "") 
         problem = error.errors()[0]
         name = within + ".".join(map(str, problem["loc"]))
         if problem["type"] != "extra_forbidden":
-            raise SettingsError(f"Setting '{name}': {problem['msg']}.") from None
+            raise SettingsError(f"Setting '{name}': {plain_problem(problem)}.") from None
         close = difflib.get_close_matches(name, [within + known for known in kind.model_fields])
         remedy = f"Did you mean '{close[0]}'?" if close else "Remove it; see docs/settings.md."
         raise SettingsError(f"Unknown setting '{name}'. {remedy}") from None

@@ -1,155 +1,166 @@
-"""Show an admin one person's search or history, under the served tuning or a proposed one."""
+"""Show an admin one person's search as that person gets it, now or under a draft."""
 
+import itertools
 import math
-import time
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from ddrerank.blend.explanation import Explanation
+from ddrerank.admin.catalog import CatalogLookup
+from ddrerank.admin.labels import Label, item_labels
+from ddrerank.admin.query_words import words_lacked
+from ddrerank.admin.reasons import Lead, Reason, Reasons, lead
 from ddrerank.blend.tuning import Tuning
-from ddrerank.features.users import Use
+from ddrerank.errors import InputError
+from ddrerank.features.users import Profile
 from ddrerank.limits import MAX_OFFSET, MAX_PAGE_SIZE
-from ddrerank.online.assignment import Assignment
+from ddrerank.online.assignment import Assignment, assign
+from ddrerank.online.item_lookup import items_meant
 from ddrerank.online.results import Hit, Result
 from ddrerank.online.search import Request
+from ddrerank.online.served import Served
 from ddrerank.online.services import Services
-from ddrerank.types import DAY
 
 PAGE = 10
-TEXT_DEPTH = 200
-
-_NOTICEABLE = math.log(1.05)
-_OWN_USE = ("opened", "frequency", "recency")
-_HISTORY_SHOWN, _SCHEMAS_SHOWN = 50, 10
-
-
-@dataclass(frozen=True)
-class Reason:
-    label: str
-    factor: float
-    words: str
+DEPTH = 200  # How far down the order that hits are compared with is read.
 
 
 @dataclass(frozen=True)
 class Placed:
-    hit: Hit
-    rank: int | None  # None when it is deeper than was looked.
-    text_rank: int | None
-    reasons: list[Reason]
+    item: Label
+    rank: int | None  # None when it is deeper than was looked, as is `before`.
+    before: int | None  # Its rank by text alone or, under a draft, under what is live.
+    points: float = 0.0
+    reasons: list[Reason] = field(default_factory=list)
+    lead: Lead | None = None  # Over the next hit.
 
 
 @dataclass(frozen=True)
 class Trial:
-    plain: list[Hit]
+    user: str | None
+    experiment: str | None  # The one that the user is in. `result.variant` names their arm.
+    result: Result  # Without its hits.
     personal: list[Placed]
-    result: Result
-    text_depth: int = TEXT_DEPTH
+    # The first page by text alone or, under a draft, of what is live, with their ranks now.
+    compared: list[Placed]
+    depth: int = DEPTH
 
 
 @dataclass(frozen=True)
-class Person:
-    history: list[Use]
-    schemas: dict[str, float]  # Each one's share of the user's uses.
-    recommended: list[Placed]
+class Whereabouts:
+    item: Label | None  # None if the name fits no single item. See `choices` then.
+    placed: Placed | None = None  # None if the query does not match it.
+    lacks: list[str] = field(default_factory=list)  # Words of the query.
+    choices: list[Label] = field(default_factory=list)
+    depth: int = MAX_OFFSET + MAX_PAGE_SIZE
 
 
 class Inspection:
     """Nothing done here is logged as a shown list, or counts as the user's own activity."""
 
-    def __init__(self, services: Services, tuning: Tuning | None = None) -> None:
-        self._services, served = services, services.watcher.current()
-        if tuning is not None:
-            tuning.check(served.manifest, accepted=served.tuning)
-            served = served.under(tuning)
-        self._served = served
-        self._unruled = served.under(served.tuning.but(rules=[]))
-
-    def text_order(self, request: Request) -> Result:
-        """With no signal and no house rule."""
-        unweighted = Assignment(None, None, dict.fromkeys(self._served.weights, 0))
-        return self._services.ranking.for_user(self._unruled, unweighted, _by_admin(request))
+    def __init__(self, services: Services, draft: Tuning | None = None) -> None:
+        # Read afresh, since another server process may have published a moment ago.
+        live = services.watcher.refresh()
+        self._services, self._live, self._is_draft = services, live, draft is not None
+        self.served = live
+        if draft is not None:
+            draft.check(live.manifest, accepted=live.tuning)
+            # A running experiment would go on, so it stays.
+            self.served = replace(live, revision=live.revision.model_copy(update={"tuning": draft}))
 
     def trial(self, user: str | None, query: str) -> Trial:
-        plain = self.text_order(Request(query, TEXT_DEPTH)).hits
-        result = self._personal(user, Request(query, PAGE, explain=True))
-        placed = self._placed(user, result.hits, {hit.id: n for n, hit in enumerate(plain, 1)})
-        return Trial(plain[:PAGE], placed, replace(result, hits=[]))
+        baseline = _ranks(self._baseline(user, Request(query, DEPTH)).hits)
+        ranks = _ranks(self.search(user, Request(query, DEPTH)).hits)
+        # One more than a page, so that the last hit has a lead too.
+        result = self.search(user, Request(query, PAGE + 1, explain=True))
+        first = list(baseline)[:PAGE]
+        labels = self.labels(first)
+        running = self.served.revision.running
+        return Trial(
+            user=user,
+            experiment=running.name if running and result.variant else None,
+            result=replace(result, hits=[]),
+            personal=self.placed(user, result.hits, baseline)[:PAGE],
+            compared=[Placed(labels[item], ranks.get(item), baseline[item]) for item in first],
+        )
 
-    def whereabouts(self, user: str | None, query: str, item: str) -> Placed | None:
-        """Where one item ranks, or None if the query does not match it."""
-        alone = self._personal(user, Request(query, filters={"item_id": item}, explain=True))
+    def whereabouts(self, user: str | None, query: str, item: str) -> Whereabouts:
+        """Where an item ranks. It may be given by its id, or by a name that only it has."""
+        reader, manifest = self._services.store.reader, self.served.manifest
+        if (record := items_meant(reader, manifest, [item]).get(item)) is None:
+            if choices := CatalogLookup(self._services).items(item):
+                return Whereabouts(None, choices=choices)
+            raise InputError(f"There is no item {item!r}, nor any with a name like it.")
+        label, lacks = self.labels([record.id])[record.id], words_lacked(self.served, query, record)
+        alone = self.search(user, Request(query, filters={"item_id": record.id}, explain=True))
         if not alone.hits:
-            return None
-        ranks: list[int | None] = [None, None]
-        for side, search in enumerate((lambda r: self._personal(user, r), self.text_order)):
-            for offset in range(0, MAX_OFFSET + 1, MAX_PAGE_SIZE):
-                ids = [hit.id for hit in search(Request(query, MAX_PAGE_SIZE, offset)).hits]
-                if item in ids:
-                    ranks[side] = offset + ids.index(item) + 1
-                if item in ids or len(ids) < MAX_PAGE_SIZE:
-                    break
-        return replace(self._placed(user, alone.hits, {})[0], rank=ranks[0], text_rank=ranks[1])
+            return Whereabouts(label, lacks=lacks)
+        rank, before = (
+            _rank_of(record.id, query, partial(search, user))
+            for search in (self.search, self._baseline)
+        )
+        placed = replace(self.placed(user, alone.hits, {})[0], rank=rank, before=before)
+        return Whereabouts(label, placed, lacks)
 
-    def person(self, user: str) -> Person:
-        uses = self._uses(user)
-        times: dict[str, float] = defaultdict(float)
-        for use in uses:
-            times[use.parent] += use.times
-        parents = sorted(filter(None, times), key=lambda parent: -times[parent])[:_SCHEMAS_SHOWN]
-        recommended = self._placed(user, self._personal(user, Request(explain=True)).hits, {})
-        schemas = {parent: times[parent] / sum(times.values()) for parent in parents}
-        return Person(uses[:_HISTORY_SHOWN], schemas, recommended)
+    def search(self, user: str | None, request: Request) -> Result:
+        """In the user's own arm, if an experiment is running."""
+        return self._ranked(self.served, self.assigned(user), request)
 
-    def _personal(self, user: str | None, request: Request) -> Result:
-        assigned = Assignment(user, user and self._served.people.key(user), self._served.weights)
-        return self._services.ranking.for_user(self._served, assigned, _by_admin(request))
+    def assigned(self, user: str | None) -> Assignment:
+        return assign(self.served, user, self._services.settings.excluded_users)
 
-    def _uses(self, user: str | None) -> list[Use]:
+    def profile(self, user: str | None) -> Profile:
         if user is None:
-            return []
-        state = self._services.users.current(self._served.manifest, self._served.people.key(user))
-        return state.context(self._served, None, self._served.weights).profile.uses
+            return Profile()
+        state = self._services.users.current(self.served.manifest, self.served.people.key(user))
+        return state.context(self.served, None, self.served.weights).profile
 
-    def _placed(
-        self, user: str | None, hits: list[Hit], text_ranks: Mapping[str, int]
-    ) -> list[Placed]:
-        uses = {use.item: use for use in self._uses(user)}
+    def labels(self, ids: list[str]) -> dict[str, Label]:
+        return item_labels(self._services.store.reader, self.served.manifest, ids)
+
+    def placed(self, user: str | None, hits: list[Hit], before: Mapping[str, int]) -> list[Placed]:
+        """For hits that were asked for with `explain`."""
+        manifest, ids = self.served.manifest, [hit.id for hit in hits]
+        reasons, labels = Reasons(manifest, self.profile(user).uses), self.labels(ids)
+        parents = {
+            i.id: i.features.parent for i in self._services.store.reader.items(manifest, ids)
+        }
+        explained = [(hit.id, hit.explanation) for hit in hits if hit.explanation]
+        leads = {i: lead(why, other) for (i, why), (_, other) in itertools.pairwise(explained)}
         return [
             Placed(
-                hit, rank, text_ranks.get(hit.id), self._reasons(hit.explanation, uses.get(hit.id))
+                item=labels[item],
+                rank=rank,
+                before=before.get(item),
+                points=math.log(why.score),
+                reasons=reasons.of(item, parents.get(item, ""), why),
+                lead=leads.get(item),
             )
-            for rank, hit in enumerate(hits, 1)
-            if hit.explanation
+            for rank, (item, why) in enumerate(explained, 1)
         ]
 
-    def _reasons(self, why: Explanation, use: Use | None) -> list[Reason]:
-        signals = self._served.manifest.signals
-        reasons = [
-            Reason(name, share.factor, signals[name].meaning)
-            for name, share in why.signals.items()
-            if name not in _OWN_USE
-        ]
-        if use:
-            factor = math.prod(why.signals[name].factor for name in _OWN_USE)
-            reasons.append(Reason("own use", factor, _opened(use, time.time())))
-        reasons += (Reason("rule", f, f"house rule {rule}") for rule, f in why.rules.items())
-        noticeable = [reason for reason in reasons if abs(math.log(reason.factor)) > _NOTICEABLE]
-        return sorted(noticeable, key=lambda reason: -abs(math.log(reason.factor)))
+    def _baseline(self, user: str | None, request: Request) -> Result:
+        """What is live, for a draft. Otherwise the text alone, with no signal and no rule."""
+        live = self._live
+        if self._is_draft:
+            assigned = assign(live, user, self._services.settings.excluded_users)
+            return self._ranked(live, assigned, request)
+        unweighted = Assignment(None, None, dict.fromkeys(live.weights, 0))
+        return self._ranked(live.under(live.tuning.but(rules=[])), unweighted, request)
+
+    def _ranked(self, served: Served, assigned: Assignment, request: Request) -> Result:
+        return self._services.ranking.for_user(served, assigned, replace(request, by_admin=True))
 
 
-def _by_admin(request: Request) -> Request:
-    return replace(request, by_admin=True)
+def _ranks(hits: list[Hit]) -> dict[str, int]:
+    return {hit.id: rank for rank, hit in enumerate(hits, 1)}
 
 
-def _opened(use: Use, now: float) -> str:
-    """
-    >>> _opened(Use("CRM.Party", "CRM", 14, 5 * DAY), now=8 * DAY)
-    'opened it 14 times, last on Tuesday'
-    """
-    days, last = int(now // DAY - use.last // DAY), datetime.fromtimestamp(use.last, UTC)
-    when = {0: "today", 1: "yesterday"}.get(days)
-    when = when or (f"on {last:%A}" if 0 < days < 7 else f"on {last.day} {last:%B %Y}")
-    times = round(use.times)
-    return f"opened it {times:,} times, last {when}" if times > 1 else f"opened it once, {when}"
+def _rank_of(item: str, query: str, search: Callable[[Request], Result]) -> int | None:
+    for offset in range(0, MAX_OFFSET + 1, MAX_PAGE_SIZE):
+        ranks = _ranks(search(Request(query, MAX_PAGE_SIZE, offset)).hits)
+        if item in ranks:
+            return offset + ranks[item]
+        if len(ranks) < MAX_PAGE_SIZE:
+            break
+    return None

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ddrerank.actions import action_weight
+from ddrerank.admin.journal import clicked_rank, in_order
+from ddrerank.admin.verdict import spelt_change
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Experiment
 from ddrerank.features.users import SESSION_GAP
@@ -46,6 +48,7 @@ class Report:
     lists: dict[str, int]
     catalog_clicked: dict[str, float]  # The share of all items that were clicked.
     metrics: dict[str, Metric]
+    notes: list[str] = field(default_factory=list)  # What a reader should bear in mind.
 
 
 @dataclass
@@ -67,7 +70,7 @@ def report(experiment: Experiment, events: Iterable[Recorded], manifest: Manifes
     arms = {arm: [tally for tally in tallies if tally.arm == arm] for arm in (CONTROL, VARIANT)}
     metrics = {name: metric for name, ratio in _RATIOS.items() if (metric := _metric(arms, *ratio))}
     users = {arm: len(members) for arm, members in arms.items()}
-    verdict, winner = _verdict(users, metrics.get(DECIDING_METRIC))
+    verdict, winner = _verdict(users, metrics.get(DECIDING_METRIC), experiment)
     lists = {arm: int(_column(members, "lists").sum()) for arm, members in arms.items()}
     clicked = {arm: set().union(*(t.clicked for t in members)) for arm, members in arms.items()}
     shares = {arm: len(items) / manifest.items for arm, items in clicked.items()}
@@ -77,7 +80,7 @@ def report(experiment: Experiment, events: Iterable[Recorded], manifest: Manifes
 def _is_of(shown: Json, experiment: Experiment) -> bool:
     """A name may be used again, so the start tells two runs apart."""
     started = shown.get("started", experiment.started)
-    return bool(shown["experiment"] == experiment.name and started == experiment.started)
+    return bool(shown.get("experiment") == experiment.name and started == experiment.started)
 
 
 def _tally(events: Sequence[Recorded]) -> _Tally:
@@ -85,7 +88,7 @@ def _tally(events: Sequence[Recorded]) -> _Tally:
     shown_items: set[str] = set()
     awaiting: dict[str, float] = {}  # When each item was clicked, until a stronger action follows.
     counts = tally.counts
-    for event in sorted(events, key=lambda event: (event.at, not event.shown, event.arrived)):
+    for event in sorted(events, key=in_order):
         if event.shown:
             lists[event.shown.get("kind", "search")], tally.arm = event, event.shown["variant"]
             counts["lists"] += 1
@@ -114,20 +117,8 @@ def _clicked_list(click: Recorded, latest: Mapping[str, Recorded]) -> tuple[Reco
     """
     kinds = ["search"] if click.action == "search" else ["search", "recommend"]
     lists = sorted((latest[kind] for kind in kinds if kind in latest), key=lambda each: -each.at)
-    ranks = ((shown, _rank(click, shown)) for shown in lists)
+    ranks = ((shown, clicked_rank(click, shown)) for shown in lists)
     return next(((shown, rank) for shown, rank in ranks if rank is not None), None)
-
-
-def _rank(click: Recorded, last: Recorded) -> int | None:
-    """None if the click is not from the list; 0 on a host's list, whose order is not known."""
-    shown = last.shown or {}
-    if click.at - last.at > SESSION_GAP:
-        return None
-    if shown["items"] is None:
-        return 0 if click.action == "search" else None
-    if click.item not in shown["items"]:
-        return None
-    return int(shown["offset"] + shown["items"].index(click.item) + 1)
 
 
 def _column(tallies: Sequence[_Tally], count: str) -> Floats:
@@ -142,12 +133,15 @@ def _metric(arms: dict[str, list[_Tally]], above: str, below: str) -> Metric | N
     return Metric(Interval.of(control), Interval.of(variant), Interval.of(variant - control))
 
 
-def _verdict(users: dict[str, int], deciding: Metric | None) -> tuple[str, str | None]:
+def _verdict(
+    users: dict[str, int], deciding: Metric | None, experiment: Experiment
+) -> tuple[str, str | None]:
+    unclear = "It ended without a winner" if experiment.stopped else "It is too early to tell"
     if min(users.values()) < MIN_USERS_PER_ARM or deciding is None:
-        return f"It is too early to tell: each arm needs at least {MIN_USERS_PER_ARM} users.", None
+        return f"{unclear}: each arm needs at least {MIN_USERS_PER_ARM} users.", None
     change = deciding.difference
-    figures = f"{change.value:+.3f} (95% interval {change.low:+.3f} to {change.high:+.3f})"
+    figures = f"the variant changes click MRR by {spelt_change(change)}"
     if change.low <= 0 <= change.high:
-        return f"It is too early to tell: the variant changes click MRR by {figures}.", None
+        return f"{unclear}: {figures}.", None
     winner = VARIANT if change.low > 0 else CONTROL
-    return f"The {winner} is better: the variant changes click MRR by {figures}.", winner
+    return f"The {winner} is better: {figures}.", winner

@@ -1,18 +1,17 @@
-"""Read and change the tuning. Every change is a numbered revision."""
+"""Read and change the tuning."""
 
-import getpass
-import time
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ddrerank.admin.revisions import HistoryEntry, Revisions
 from ddrerank.admin.what_if import WhatIf
-from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Rule, Tuning, rule_tag
+from ddrerank.blend.tuning import Revision, Rule, Tuning, rule_tag
 from ddrerank.config import validated
-from ddrerank.errors import ConflictError, InputError
+from ddrerank.errors import InputError
 from ddrerank.online.served import Served
 from ddrerank.online.services import Services
-from ddrerank.stores.base import stored_revision
 from ddrerank.types import Json
 
 
@@ -28,26 +27,18 @@ class Tuner:
     """Each change takes `note`, `author` and `base` as keywords.
 
     `base` is the revision that the change was made against. If another has been saved since, the
-    change raises ConflictError.
+    change raises ConflictError. One that changes nothing saves nothing.
     """
 
     def __init__(self, services: Services) -> None:
-        self._documents, self._watcher = services.store.documents, services.watcher
+        self._revisions, self._watcher = Revisions(services), services.watcher
         self.what_if = WhatIf(services)
 
     def show(self) -> dict[str, WeightInfo]:
-        served = self._watcher.refresh()
-        unpinned = Tuning().weights(served.manifest)
-        return {
-            name: WeightInfo(
-                served.weights[name], _source(served, name), signal.meaning, unpinned[name]
-            )
-            for name, signal in served.manifest.signals.items()
-        }
+        return weights_of(self._watcher.refresh())
 
     def current(self) -> Revision:
-        self._watcher.current()
-        return stored_revision(self._documents)
+        return self._revisions.latest()
 
     def set(
         self,
@@ -92,46 +83,18 @@ class Tuner:
 
     def revert(self, number: int, **change: Any) -> Revision:
         """Save the tuning of an earlier revision as a new one. Revision 0 is the untuned state."""
-        if (earlier := self._revision(number, self.current())) is None:
+        if (earlier := self._revisions.numbered(number)) is None:
             raise InputError(f"There is no revision {number}. See `ddrerank weights history`.")
         change["note"] = change.get("note") or f"Revert to revision {number}"
-        return self.save(lambda _: {"tuning": earlier.tuning}, **change)
+        return self._revisions.save(lambda _: {"tuning": earlier.tuning}, **change)
 
     def fit(self) -> dict[str, float]:
         """Propose weights from the served build's past searches. Nothing is changed."""
         return self.what_if.fit()
 
-    def history(self, count: int = 50) -> list[Revision]:
-        """The latest revisions, newest first."""
-        latest = self.current()
-        numbers = range(latest.number, max(latest.number - count, 0), -1)
-        return [found for number in numbers if (found := self._revision(number, latest))]
-
-    def save(
-        self,
-        update: Callable[[Revision], Json],
-        *,
-        note: str = "",
-        author: str | None = None,
-        base: int | None = None,
-    ) -> Revision:
-        """Save a revision with the fields that `update` gives for the latest one."""
-        self._watcher.refresh()  # Refuses a store that is not built, or is of a newer format.
-        stored, version = self._documents.get(TUNING_DOCUMENT)
-        old = Revision(**stored or {})
-        if base is not None and base != old.number:
-            raise ConflictError(
-                f"{old.author or 'Someone'} has saved revision {old.number} since revision {base}. "
-                f"Look at it, then make the change again."
-            )
-        signed = {"number": old.number + 1, "at": time.time(), "note": note}
-        signed["author"] = author or getpass.getuser()
-        new = validated(Revision, dict(old) | update(old) | signed)
-        # Archived first: it is the same whoever writes it, and the swap decides who goes on.
-        self._documents.put(f"{TUNING_DOCUMENT}-{old.number}", old.model_dump())
-        self._documents.swap(TUNING_DOCUMENT, new.model_dump(), version)
-        self._watcher.refresh()
-        return new
+    def history(self, count: int = 50) -> list[HistoryEntry]:
+        """The latest revisions, newest first, each with what it changed."""
+        return list(itertools.islice(self._revisions.history(), max(count, 0)))
 
     def _retune(self, values: Callable[[Tuning], Json], **change: Any) -> Revision:
         def checked(old: Revision) -> Json:
@@ -139,13 +102,15 @@ class Tuner:
             tuning.check(self._watcher.current().manifest, accepted=old.tuning)
             return {"tuning": tuning}
 
-        return self.save(checked, **change)
+        return self._revisions.save(checked, **change)
 
-    def _revision(self, number: int, latest: Revision) -> Revision | None:
-        if number == latest.number:
-            return latest
-        stored = self._documents.get(f"{TUNING_DOCUMENT}-{number}")[0]
-        return Revision(**stored) if stored else None
+
+def weights_of(served: Served) -> dict[str, WeightInfo]:
+    unpinned = Tuning().weights(served.manifest)
+    return {
+        name: WeightInfo(served.weights[name], _source(served, name), each.meaning, unpinned[name])
+        for name, each in served.manifest.signals.items()
+    }
 
 
 def _source(served: Served, signal: str) -> Literal["pinned", "fitted", "default"]:

@@ -2,18 +2,22 @@
 
 import itertools
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ddrerank.blend.examples import Examples, reciprocal_ranks
+from ddrerank.admin.labels import Label, item_labels
+from ddrerank.admin.verdict import Verdict, paired_verdict
+from ddrerank.blend.examples import Example, Examples, reciprocal_ranks
 from ddrerank.blend.fit import MIN_EXAMPLES, fit_weights
 from ddrerank.blend.formula import NO_BOOSTS, RuleEffects
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Tuning
 from ddrerank.errors import InputError
 from ddrerank.limits import MAX_PAGE_SIZE
+from ddrerank.online.served import Served
 from ddrerank.online.services import Services
 from ddrerank.query.plan import Plan
 from ddrerank.stores.base import Reader, stored_examples
@@ -21,6 +25,7 @@ from ddrerank.text.conditions import one_of_items
 from ddrerank.types import Floats, Mask
 
 _WORST_SHOWN = 5
+_NO_SEARCHES = Verdict("unclear", "The served build had too few searches to hold any out.")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Moved:
     item: str
     before: int
     after: int
+    label: Label
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Comparison:
     worse: int = 0
     worst: tuple[Moved, ...] = ()
     made_up_queries: bool = False
+    verdict: Verdict = _NO_SEARCHES
 
 
 class WhatIf:
@@ -53,27 +60,25 @@ class WhatIf:
         self._loaded: _Loaded | None = None
 
     def compare(self, proposed: Tuning) -> Comparison:
-        served = self._services.watcher.current()
+        served = self._services.watcher.refresh()
         proposed.check(served.manifest, accepted=served.tuning)
         loaded = self._load(served.manifest)
         if loaded.held_out is None:
             return Comparison(searches=0)
         before, after = (loaded.ranks(loaded.held_out, each) for each in (served.tuning, proposed))
         old, new = reciprocal_ranks(before), reciprocal_ranks(after)
-        worst: dict[tuple[str, ...], Moved] = {}
-        for n in np.argsort(new - old, kind="stable")[: int((new < old).sum())]:
-            example = loaded.held_out.examples[n]
-            search = (example.user, example.query, example.items[example.target])
-            # A user may have been erased since the searches were loaded.
-            if self._services.users.current(
-                served.manifest, served.people.key(example.user)
-            ).built.uses:
-                worst.setdefault(search, Moved(*search, round(before[n]), round(after[n])))
-            if len(worst) == _WORST_SHOWN:
-                break
-        counts = int((new > old).sum()), int((new < old).sum())
-        means, made_up = (float(old.mean()), float(new.mean())), served.manifest.made_up_queries
-        return Comparison(len(old), *means, *counts, tuple(worst.values()), made_up)
+        examples = loaded.held_out.examples
+        falls = np.argsort(new - old, kind="stable")[: int((new < old).sum())]
+        return Comparison(
+            searches=len(old),
+            before=float(old.mean()),
+            after=float(new.mean()),
+            better=int((new > old).sum()),
+            worse=len(falls),
+            worst=self._worst(served, ((examples[n], before[n], after[n]) for n in falls)),
+            made_up_queries=served.manifest.made_up_queries,
+            verdict=paired_verdict(old, new, [example.user for example in examples]),
+        )
 
     def fit(self, tuning: Tuning | None = None) -> dict[str, float]:
         """Propose weights for these boosts and rules, or the served ones. Nothing is changed."""
@@ -85,6 +90,21 @@ class WhatIf:
             )
         rules = loaded.rule_effects(training, tuning)
         return fit_weights(training, served.manifest, tuning.field_boosts, rules)
+
+    def _worst(
+        self, served: Served, falls: Iterable[tuple[Example, float, float]]
+    ) -> tuple[Moved, ...]:
+        worst: dict[tuple[str, str, str], tuple[int, int]] = {}
+        for example, before, after in falls:
+            # A user may have been erased since the searches were loaded.
+            state = self._services.users.current(served.manifest, served.people.key(example.user))
+            if state.built.uses:
+                search = (example.user, example.query, example.items[example.target])
+                worst.setdefault(search, (round(before), round(after)))
+            if len(worst) == _WORST_SHOWN:
+                break
+        labels = item_labels(self._services.store.reader, served.manifest, (s[2] for s in worst))
+        return tuple(Moved(*search, *ranks, labels[search[2]]) for search, ranks in worst.items())
 
     def _load(self, manifest: Manifest) -> "_Loaded":
         with self._lock:

@@ -1,9 +1,10 @@
 """What admins change without a build: pinned weights, field boosts, synonyms and house rules."""
 
+import re
 from collections import defaultdict
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.config import Section
@@ -84,10 +85,17 @@ class Tuning(Section):
 class Experiment(Section):
     """Half of the users get `variant` in place of the tuned weights; None is no personalisation."""
 
-    name: str = Field(pattern=r"^[\w.-]{1,60}$")
+    name: str
     variant: dict[str, Weight] | None
     started: float
     stopped: float | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _is_one_word(cls, name: str) -> str:
+        if not re.fullmatch(r"[\w.-]{1,60}", name):
+            raise ValueError("use 1 to 60 letters, digits, dots or hyphens, and no spaces")
+        return name
 
 
 class Revision(Section):
@@ -99,6 +107,10 @@ class Revision(Section):
     note: str = Field("", max_length=2_000)
     tuning: Tuning = Tuning()
     experiment: Experiment | None = None
+
+    @property
+    def running(self) -> Experiment | None:
+        return self.experiment if self.experiment and self.experiment.stopped is None else None
 
 
 def rule_tag(rule: Rule) -> str:

@@ -7,7 +7,16 @@ import sys
 
 import typer
 
-from ddrerank.cli import ab_testing, building, evaluating, operating, people, searching, weights
+from ddrerank.cli import (
+    ab_testing,
+    building,
+    evaluating,
+    operating,
+    people,
+    queries,
+    searching,
+    weights,
+)
 from ddrerank.cli.output import print_line
 from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
 
@@ -18,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (building, searching, evaluating, operating, people):
+for commands in (building, searching, evaluating, operating, people, queries):
     app.add_typer(commands.app)
 app.add_typer(weights.app, name="weights")
 app.add_typer(ab_testing.app, name="experiment")

@@ -1,9 +1,13 @@
 """The commands under `weights`."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
+from ddrerank.admin.review import review
 from ddrerank.blend.tuning import Revision, Tuning
 from ddrerank.cli import options as opt
 from ddrerank.cli.output import print_json, print_line, print_table
@@ -60,12 +64,11 @@ def set_weights(
     """Pin weights, or set field boosts, synonyms and house rules."""
     if not (pins or boost or synonym or rule):
         raise InputError("Give something to set, such as recency=0.5.")
-    meanings = (opt.pair(text, "WORD=A,B") for text in synonym or ())
-    with Ranker(store, name) as ranker:
+    with _changing(store, name) as ranker:
         saved = ranker.weights.set(
             opt.numbers(pins),
             boosts=opt.numbers(boost),
-            synonyms={word: list(filter(None, others.split(","))) for word, others in meanings},
+            synonyms=_synonyms(synonym or ()),
             rules=[_rule(text) for text in rule or ()],
             note=note,
             author=author,
@@ -82,7 +85,7 @@ def fit(
     as_json: opt.AsJson = False,
 ) -> None:
     """Propose weights from the served build's past searches."""
-    with Ranker(store, name) as ranker:
+    with (_changing if publish else Ranker)(store, name) as ranker:
         tuner, current = ranker.weights, ranker.weights.current()
         served, proposed = tuner.show(), tuner.fit()
         change = tuner.what_if.compare(current.tuning.but(pins=proposed))
@@ -99,7 +102,9 @@ def fit(
     )
     if change.made_up_queries:
         print_line(MADE_UP_QUERIES)
-    return print_line(f"{effect}. {'Pinned.' if publish else 'Add --publish to pin these.'}")
+    print_line(f"{effect}. {change.verdict.words}")
+    pinning = "Pinned" if publish else "Add --publish to pin these"
+    return print_line(f"{pinning}. A pinned weight no longer follows the builds' own fits.")
 
 
 @app.command()
@@ -115,7 +120,7 @@ def reset(
     as_json: opt.AsJson = False,
 ) -> None:
     """Unpin these signals, or all of them."""
-    with Ranker(store, name) as ranker:
+    with _changing(store, name) as ranker:
         saved = ranker.weights.reset(*signals or (), text=text, note=note, author=author)
     print_json(saved) if as_json else print_revisions([saved])
 
@@ -130,7 +135,7 @@ def revert(
     as_json: opt.AsJson = False,
 ) -> None:
     """Go back to the tuning of revision NUMBER; 0 is the untuned state."""
-    with Ranker(store, name) as ranker:
+    with _changing(store, name) as ranker:
         saved = ranker.weights.revert(number, note=note, author=author)
     print_json(saved) if as_json else print_revisions([saved])
 
@@ -145,7 +150,32 @@ def history(
     """List the changes, newest first."""
     with Ranker(store, name) as ranker:
         revisions = ranker.weights.history(count)
-    print_json(revisions) if as_json else print_revisions(revisions)
+    rows = (
+        (each.number, spelt(each.at), each.author, "; ".join(map(str, each.changes)), each.note)
+        for each in revisions
+    )
+    print_json(revisions) if as_json else print_table(rows)
+
+
+@contextmanager
+def _changing(store: str | None, name: str | None) -> Iterator[Ranker]:
+    """Afterwards, says if nothing changed, or if the change may not do what was meant."""
+    with Ranker(store, name) as ranker:
+        before = ranker.weights.current()
+        yield ranker
+        if (after := ranker.weights.current()) == before:
+            print_line("That is live already, so nothing was saved.", error=True)
+        else:
+            for warning in review(ranker.services, after.tuning).warnings:
+                print_line(f"Warning: {warning}", error=True)
+
+
+def _synonyms(texts: Sequence[str]) -> dict[str, list[str]]:
+    """A word that is given twice has the meanings of both."""
+    found = defaultdict[str, list[str]](list)
+    for word, meanings in (opt.pair(text, "WORD=A,B") for text in texts):
+        found[word] += [each for each in meanings.split(",") if each and each not in found[word]]
+    return found
 
 
 def _rule(text: str) -> tuple[str, str, float]:

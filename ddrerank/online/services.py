@@ -14,7 +14,7 @@ class Services:
         self.store, self.settings = store, settings
         self.watcher = Watcher(store, settings.profile_timeout)
         self.users = Users(store.reader)
-        self.shown = ShownLists(store.journal)
+        self.shown = ShownLists(store.journal, settings)
         self.ranking = Ranking(store.reader, self.users, settings)
         self.hosting = Hosting(store, self.watcher, self.users, self.ranking, self.shown, settings)
 

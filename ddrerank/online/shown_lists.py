@@ -1,12 +1,14 @@
-"""Log the lists that users are shown while an experiment runs."""
+"""Log the lists that users are shown: all in an experiment, and searches with `log_searches`."""
 
 import atexit
 import logging
 import threading
 import time
 from collections import deque
-from typing import Literal
+from typing import NamedTuple
 
+from ddrerank.blend.manifest import Manifest
+from ddrerank.config import Settings
 from ddrerank.errors import StoreError
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.recording import keep, random_key
@@ -15,21 +17,37 @@ from ddrerank.online.search import Request
 from ddrerank.online.served import Served
 from ddrerank.stores.base import Journal, Recorded
 from ddrerank.stores.forks import per_process
+from ddrerank.types import Json
+
+ANONYMOUS = ""  # The user of a logged search that had none. No real id is empty.
 
 _FLUSH_SECONDS = 1.0
 _MOST_WAITING = 50_000
 
-ListKind = Literal["search", "recommend"]
-
 _log = logging.getLogger(__name__)
 
 
-class ShownLists:
-    """Written in batches by a timer, so that no search waits for the log."""
+class _Waiting(NamedTuple):
+    user: str
+    at: float
+    arrived: float
+    query: str | None  # Only in the search log. An experiment alone keeps no query.
+    shown: Json
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._waiting: deque[Recorded] = deque(maxlen=_MOST_WAITING)
+
+def logs_searches(settings: Settings, manifest: Manifest) -> bool:
+    return manifest.is_demo if settings.log_searches is None else settings.log_searches
+
+
+class ShownLists:
+    """Written in batches by a timer, so that no search waits for the log.
+
+    They go into the journal, and so share its retention, erasure and opting out.
+    """
+
+    def __init__(self, journal: Journal, settings: Settings) -> None:
+        self._journal, self._settings = journal, settings
+        self._waiting: deque[_Waiting] = deque(maxlen=_MOST_WAITING)
         self._timer: threading.Timer | None = None
         self._served: Served | None = None
         # A forked child inherits the flush at exit, but must not inherit a lock that is held.
@@ -37,10 +55,15 @@ class ShownLists:
 
     def note(self, served: Served, assigned: Assignment, request: Request, result: Result) -> None:
         """Called with every list that `search` or `recommend` returns."""
-        if result.variant:
-            kind: ListKind = "recommend" if request.query is None else "search"
-            shown = [hit.id for hit in result.hits]
-            self.add(served, assigned, shown, request.at, request.offset, kind)
+        # A call for no hits only counts them, and nobody was shown anything to open.
+        query = self._logged(served, request.query) if request.size else None
+        if query or result.variant:
+            shown = {
+                "kind": "recommend" if request.query is None else "search",
+                "items": [hit.id for hit in result.hits],
+                "offset": request.offset,
+            }
+            self._queue(served, assigned.asker, result.variant, request.at, query, shown)
 
     def add(
         self,
@@ -48,40 +71,51 @@ class ShownLists:
         assigned: Assignment,
         items: list[str] | None,
         at: float | None,
-        offset: int = 0,
-        kind: ListKind = "search",
+        query: str | None = None,
     ) -> None:
-        """`items` is None where a host runs the search."""
-        experiment, now = served.revision.experiment, time.time()
-        if not (experiment and assigned.variant and assigned.asker):
-            return
-        self._served = served
-        shown = {
-            "experiment": experiment.name,
-            "started": experiment.started,
-            "kind": kind,
-            "variant": assigned.variant,
-            "items": items,
-            "offset": offset,
-        }
-        self._waiting.append(
-            Recorded(random_key(), assigned.asker, "", "shown", at or now, now, shown=shown)
-        )
+        """For a search that a host runs. `items` is None, since only the host sees them."""
+        if (query := self._logged(served, query)) or assigned.variant:
+            shown = {"kind": "search", "items": items, "offset": 0}
+            self._queue(served, assigned.asker, assigned.variant, at, query, shown)
+
+    def flush(self) -> None:
+        with self._flushing():
+            # Keys that start alike are stored side by side, which makes the write cheaper.
+            prefix, batch = random_key(), []
+            for number in range(len(self._waiting)):
+                user, at, arrived, query, shown = self._waiting.popleft()
+                key = f"{prefix}-{number}"
+                batch.append(Recorded(key, user, "", "shown", at, arrived, query, None, shown))
+            try:
+                if batch and self._served:
+                    keep(self._journal, self._served, batch, self._settings.excluded_users)
+            except StoreError as error:
+                _log.warning("%d shown lists could not be logged. %s", len(batch), error)
+
+    def _logged(self, served: Served, query: str | None) -> str | None:
+        if query and logs_searches(self._settings, served.manifest):
+            return query.strip() or None
+        return None
+
+    def _queue(
+        self,
+        served: Served,
+        user: str | None,
+        arm: str | None,
+        at: float | None,
+        query: str | None,
+        shown: Json,
+    ) -> None:
+        if arm and (experiment := served.revision.experiment):
+            shown |= {"experiment": experiment.name, "started": experiment.started, "variant": arm}
+        self._served, now = served, time.time()
+        self._waiting.append(_Waiting(user or ANONYMOUS, at or now, now, query, shown))
         if self._timer is None or not self._timer.is_alive():
             atexit.unregister(self.flush)
             atexit.register(self.flush)
             self._timer = timer = threading.Timer(_FLUSH_SECONDS, self._flush_until_quiet)
             timer.daemon = True
             timer.start()
-
-    def flush(self) -> None:
-        with self._flushing():
-            batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            try:
-                if batch and self._served:
-                    keep(self._journal, self._served, batch)
-            except StoreError as error:
-                _log.warning("%d shown lists could not be logged. %s", len(batch), error)
 
     def _flush_until_quiet(self) -> None:
         while self._waiting:

@@ -10,6 +10,7 @@ from ddrerank.data.table import Table
 from ddrerank.errors import InputError
 from ddrerank.models.bm25 import Bm25
 from ddrerank.pipeline.build import build_into
+from ddrerank.pipeline.demo_searches import clear_searches, make_searches
 from ddrerank.pipeline.inputs import Sources
 from ddrerank.pipeline.summary import Summary
 from ddrerank.ranker import Ranker
@@ -32,9 +33,13 @@ def build_demo(store: str | None, name: str | None) -> tuple[str, Summary]:
             if is_free or (served and served.is_demo):
                 # The sources' settings describe the user's files, not these frames.
                 plain = {name: Settings.model_fields[name].default for name in _ABOUT_SOURCES}
+                if served:
+                    clear_searches(opened, served)
                 made = build_into(
                     opened, settings.model_copy(update=plain), Sources(*bank()), is_demo=True
                 )
+                with Ranker(store, settings.name) as ranker:
+                    make_searches(ranker)
                 return settings.name, made
     raise InputError(f"{opened.label} holds real data. Give the demo another --name.")
 

@@ -34,8 +34,8 @@ class Access:
         self._search = {"search": settings.search_token} if settings.search_token else {}
         self._admins = settings.admin_tokens
         tokens = [*self._search.values(), *self._admins.values()]
-        self._is_open = not tokens
-        if self._is_open and not is_loopback(host):
+        self.is_open = not tokens
+        if self.is_open and not is_loopback(host):
             raise SettingsError(
                 f"Serving on {host!r} needs a token. Set DDRERANK_SEARCH_TOKEN and, for each "
                 f"admin, DDRERANK_ADMIN_TOKENS__<NAME>."
@@ -56,7 +56,7 @@ class Access:
     def _holder(
         self, request: Request, bearer: Bearer, allowed: Iterable[tuple[str, SecretStr]]
     ) -> str:
-        if self._is_open:
+        if self.is_open:
             _refuse_other_sites(request)
             return LOCAL_ADMIN
         given = bearer.credentials.encode() if bearer else b""

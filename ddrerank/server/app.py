@@ -3,40 +3,54 @@
 import logging
 import socket
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 from starlette.exceptions import HTTPException
 
 from ddrerank.async_ranker import AsyncRanker
 from ddrerank.errors import ConflictError, DdrerankError, InputError, SettingsError, StoreError
 from ddrerank.server.access import Access
+from ddrerank.server.catalog_api import catalog_routes
+from ddrerank.server.console_page import add_console
 from ddrerank.server.middleware import Guard, Metrics
 from ddrerank.server.operations_api import operation_routes
 from ddrerank.server.people_api import erasure_routes, people_routes
 from ddrerank.server.search_api import json_response, search_routes
-from ddrerank.server.weights_api import weight_routes
+from ddrerank.server.weights_api import draft_routes, weight_routes
+from ddrerank.validation import plain_problem
 
-_CONSOLE = Path(__file__).with_name("console")
-_CONSOLE_HEADERS = {"content-security-policy": "default-src 'self'; frame-ancestors 'none'"}
+_ADMIN_ROUTES = (
+    weight_routes,
+    draft_routes,
+    people_routes,
+    erasure_routes,
+    catalog_routes,
+    operation_routes,
+)
 _STATUSES = {InputError: 400, ConflictError: 409, DdrerankError: 503}
 
 _log = logging.getLogger(__name__)
 
 
 def create_app(
-    store: Any = None, name: str | None = None, host: str = "127.0.0.1", **settings: Any
+    store: Any = None,
+    name: str | None = None,
+    host: str = "127.0.0.1",
+    *,
+    links: Mapping[str, str] | None = None,
+    **settings: Any,
 ) -> FastAPI:
-    """`host` is the address that it will be served on."""
+    """`host` is the address that it will be served on.
+
+    `links` are more pages for the console's header to offer, as `{label: address}`.
+    """
     ranker, metrics = AsyncRanker(store, name, **settings), Metrics()
     services = ranker.sync.services
     access = Access(services.settings, host)
@@ -58,7 +72,7 @@ def create_app(
     for kind in (DdrerankError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _error_response)
     app.include_router(search_routes(ranker, metrics), dependencies=[Depends(access.searcher)])
-    for routes in (weight_routes, people_routes, erasure_routes, operation_routes):
+    for routes in _ADMIN_ROUTES:
         router = routes(ranker.sync, access)
         app.include_router(
             router, prefix="/admin", tags=["admin"], dependencies=[Depends(access.admin)]
@@ -82,16 +96,15 @@ def create_app(
             age.set(float("nan"))
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    @app.get("/", include_in_schema=False)
-    def console() -> Response:
-        return FileResponse(_CONSOLE / "index.html", headers=_CONSOLE_HEADERS)
-
-    app.mount("/console", StaticFiles(directory=_CONSOLE))
+    add_console(app, services.store, access, links or {})
     return app
 
 
 def serve(store: str | None, name: str | None, host: str, port: int) -> None:
-    app = create_app(store, name, host)
+    run(create_app(store, name, host), host, port)
+
+
+def run(app: FastAPI, host: str, port: int) -> None:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2_048)
@@ -107,7 +120,7 @@ async def _error_response(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         # In a union, the branch that got furthest is the one that was meant.
         problem = max(error.errors(), key=lambda each: len(each["loc"]))
-        return _error(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.", 422)
+        return _error(f"{'.'.join(map(str, problem['loc']))}: {plain_problem(problem)}.", 422)
     if isinstance(error, HTTPException):
         response = _error(error.detail, error.status_code)
         response.headers.update(error.headers or {})

@@ -2,8 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 
+from ddrerank.admin.review import review
+from ddrerank.admin.revisions import HistoryEntry
+from ddrerank.admin.tuner import weights_of
 from ddrerank.blend.tuning import Revision, Tuning
 from ddrerank.config import Section
 from ddrerank.matching.text_score import boosts_in_use
@@ -42,6 +45,11 @@ class Proposal(Section):
     tuning: Tuning | None = None  # None for the served one.
 
 
+class ReviewRequest(Section):
+    tuning: Tuning
+    base: int | None = None  # The revision that the draft was begun from; None for the latest.
+
+
 def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
     routes, tuner = APIRouter(prefix="/weights"), ranker.weights
     Admin = Annotated[str, Depends(access.admin)]  # noqa: N806
@@ -49,12 +57,13 @@ def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
     @routes.get("")
     def show() -> Response:
         """Each signal's weight, and the latest revision."""
-        signals, served = tuner.show(), ranker.services.watcher.current()
+        served = ranker.services.watcher.refresh()
         facts = {
+            "build": served.manifest.build,
             "default_boosts": boosts_in_use(served.manifest.semantic),
             "columns": served.manifest.columns,
         }
-        return json_response({"signals": signals, "revision": served.revision, **facts})
+        return json_response({"signals": weights_of(served), "revision": served.revision, **facts})
 
     @routes.patch("")
     def set_some(request: SetRequest, author: Admin) -> Revision:
@@ -76,12 +85,25 @@ def weight_routes(ranker: Ranker, access: Access) -> APIRouter:
         return tuner.revert(**vars(request), author=author)
 
     @routes.get("/history")
-    def history() -> list[Revision]:
-        return tuner.history()
+    def history(count: Annotated[int, Query(ge=1, le=10_000)] = 50) -> list[HistoryEntry]:
+        return tuner.history(count)
+
+    return routes
+
+
+def draft_routes(ranker: Ranker, access: Access) -> APIRouter:
+    """These look at a tuning that is not live, and change nothing."""
+    routes, tuner = APIRouter(prefix="/weights"), ranker.weights
+    Admin = Annotated[str, Depends(access.admin)]  # noqa: N806
+
+    @routes.post("/review")
+    def review_draft(request: ReviewRequest) -> Response:
+        """What publishing a tuning would change, on top of any revisions since `base`."""
+        return json_response(review(ranker.services, request.tuning, request.base))
 
     @routes.post("/fit")
     def fit(request: Proposal) -> dict[str, float]:
-        """Propose weights. Nothing is changed."""
+        """Propose weights."""
         return tuner.what_if.fit(request.tuning)
 
     @routes.post("/rescore")

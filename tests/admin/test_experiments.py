@@ -3,11 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from ddrerank import InputError
+from ddrerank import ConflictError, InputError
 from ddrerank.admin.online_metrics import report
 from ddrerank.blend.tuning import Experiment
 from ddrerank.stores.base import Recorded
+from tests.admin.visitors import let_win
+from tests.support.builds import shift_clock
 from tests.support.place import ids
+from tests.support.samples import small_events, small_items
 
 EXPERIMENT = Experiment(name="x", variant=None, started=0)
 
@@ -116,3 +119,49 @@ def test_an_experiment_from_start_to_report(place, ranker):
     found = json.loads(place.run("experiment", "report", "--json").stdout)
     assert (sum(found["lists"].values()), found["winner"]) == (109, "control")
     assert "mean_click_rank" in place.run("experiment", "report").stdout
+
+
+@pytest.mark.parametrize(
+    ("variant", "winner", "pinned"),
+    [
+        ({"recency": 2}, "variant", {"recency": 2, "popularity": 1}),
+        ({"recency": 2}, "control", {"popularity": 1}),
+        (None, "variant", {"recency": 0, "opened": 0, "words": 0, "popularity": 1}),
+    ],
+)
+def test_adopting_the_winner_is_one_revision(folder, variant, winner, pinned):
+    folder.build(small_items(), small_events())
+    ranker = folder.ranker()
+    ranker.weights.set({"popularity": 1})
+    started = ranker.experiments.start("trial", variant)
+    with pytest.raises(InputError, match="no winner"):
+        ranker.experiments.adopt()
+    let_win(ranker, winner)
+    with pytest.raises(ConflictError):
+        ranker.experiments.adopt(base=started.number - 1)
+    adopted = ranker.experiments.adopt()
+    assert (adopted.number, adopted.running) == (started.number + 1, None)
+    assert adopted.tuning.pins.items() >= pinned.items()
+    assert "parent_popularity" not in adopted.tuning.pins
+    assert ("recency" in adopted.tuning.pins) == (winner == "variant")
+
+
+def test_a_past_experiment_stays_readable_even_after_its_lists_expire(place, monkeypatch):
+    place.build(small_items(), small_events(), retention_days=0.01)
+    ranker = place.ranker()
+    first = ranker.experiments.start("first", {"recency": 2}).number
+    let_win(ranker, "variant")
+    retuned = ranker.weights.set({"opened": 1}).number
+    ranker.experiments.stop()
+    ranker.experiments.start("second", None)
+    assert [run.experiment.name for run in ranker.experiments.history()] == ["second", "first"]
+    assert f"in revision {retuned}" in ranker.experiments.report(first).notes[0]
+
+    shift_clock(monkeypatch, days=0.03)
+    place.build(small_items(), small_events(), retention_days=0.01)
+    assert list(ranker.services.store.journal.events()) == []
+    kept = place.ranker().experiments.report(first)
+    assert (kept.winner, "have expired" in kept.notes[1]) == ("variant", True)
+    assert place.run("experiment", "adopt", first).returncode == 0
+    assert ranker.weights.current().running.name == "second"
+    assert ranker.weights.show()["recency"].value == 2

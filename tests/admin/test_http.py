@@ -70,7 +70,11 @@ def test_the_search_endpoints(place, ranker):
         ("/search", SEARCH | {"size": 5000}, 400, "size must be"),
         ("/search", SEARCH | {"filter": {}}, 422, "filter"),
         ("/search", {"query": "x" * MAX_BODY_BYTES}, 413, "limit"),
-        ("/events", [{"user": "ben"}], 422, "item: Field required"),
+        ("/events", [{"user": "ben"}], 422, "item: this is required"),
+        ("/admin/experiment/start", {"name": "a b", "variant": None}, 400, "and no spaces"),
+        ("/admin/weights/review", {"tuning": {"pins": {"a": 101}}}, 422, "of at most 100."),
+        ("/admin/experiment/adopt", {}, 400, "no winner"),
+        ("/admin/where", SEARCH | {"item": "zzz"}, 400, "no item 'zzz'"),
         ("/admin/weights/revert", {"number": 9}, 400, "no revision 9"),
         ("/admin/weights/reset", {"base": 9}, 409, "since revision 9"),
     ],
@@ -92,6 +96,7 @@ def test_no_text_and_no_depth_causes_a_server_error(built):
         "/events": {"user": "ben", "item": "hr", "action": "a", "query": "q", "event_id": "1"},
         "/admin/forget": {"user": "nobody"},
         "/admin/user": {"user": "ben"},
+        "/admin/where": SEARCH | {"item": "hr"},
     }
     for path, body in calls.items():
         for key in body:
@@ -159,3 +164,8 @@ def test_many_clients_lose_no_event(place, ranker):
         with ThreadPoolExecutor(32) as pool:
             assert set(pool.map(visit, range(200))) == {"hr.party"}
     assert [times_used(ranker, f"u{n}", "hr.party") for n in range(4)] == [50] * 4
+
+
+def test_the_console_is_told_of_more_pages_to_link_to(built):
+    session = client_of(built, links={"Example": "example/"}).get("/admin/session").json()
+    assert (session["links"], session["has_token"]) == ({"Example": "example/"}, False)

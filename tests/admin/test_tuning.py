@@ -3,10 +3,13 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from ddrerank import ConflictError, InputError
-from ddrerank.admin.inspection import Inspection
+from ddrerank.admin.catalog import CatalogLookup
+from ddrerank.admin.review import review
+from ddrerank.admin.verdict import paired_verdict
 from ddrerank.blend.tuning import Tuning
 from tests.support.place import ids
 from tests.support.samples import small_events, small_items
@@ -98,6 +101,7 @@ def test_rescoring_judges_a_draft_without_serving_it(bank):
         (quality.personal_mrr, quality.text_mrr), abs=0.01
     )
     assert off.worse > 10 * off.better
+    assert (off.verdict.outcome, "95% interval" in off.verdict.words) == ("worse", True)
     assert all(moved.after > moved.before for moved in off.worst)
     sunk = tuner.what_if.compare(
         Tuning(rules=[{"column": "name", "value": "Party", "factor": 0.01}])
@@ -109,11 +113,66 @@ def test_rescoring_judges_a_draft_without_serving_it(bank):
     assert tuner.history() == revisions
 
 
-def test_an_admin_can_ask_where_any_item_ranks(bank):
-    ranker = bank.ranker()
-    order, inspection = ids(ranker.search("ana", "party", size=500)), Inspection(ranker.services)
-    assert inspection.whereabouts("ana", "party", order[200]).rank == 201
-    assert inspection.whereabouts("ana", "party", "CRM.Branch") is None
-    assert any(
-        "opened it" in why.words for why in inspection.trial("ana", "party").personal[0].reasons
-    )
+def test_a_change_that_changes_nothing_saves_nothing(place, ranker):
+    first = ranker.weights.set({"recency": 1}, synonyms={"bill": ["invoice"]})
+    again = [
+        ranker.weights.set({"recency": 1}),
+        ranker.weights.replace(first.tuning),
+        ranker.weights.revert(1),
+        ranker.weights.reset("opened"),
+    ]
+    assert again == [first] * 4
+    assert "nothing was saved" in place.run("weights", "set", "recency=1").stderr
+
+
+def test_the_commands_show_what_changed_and_warn_of_what_may_not_work(folder):
+    folder.build(small_items(), small_events())
+    folder.ranker().experiments.start("trial", None)
+    twice = ("--synonym", "bill=invoice", "--synonym", "bill=account")
+    warnings = folder.run("weights", "set", *twice, "--rule", "type=veiw:0.1").stderr
+    assert "type=veiw matches no item" in warnings
+    assert "The experiment trial is running" in warnings
+    latest, first = folder.run("weights", "history").stdout.splitlines()
+    assert "synonym bill: none -> invoice, account; rule type=veiw: none -> 0.1" in latest
+    assert "experiment trial: not started -> running" in first
+
+
+def test_a_draft_goes_on_top_of_later_revisions_setting_by_setting(ranker):
+    tuner, views = ranker.weights, {"column": "type", "value": "view", "factor": 0.5}
+    base = tuner.set({"recency": 1, "opened": 1, "parent": 1}, synonyms={"pa": ["party"]})
+    tuner.set({"recency": 2, "words": 2}, rules=[("type", "schema", 0.1)], author="bob")
+    mine = Tuning(pins={"recency": 3, "opened": 1}, synonyms={"bill": ["invoice"]}, rules=[views])
+    found = review(ranker.services, mine, base.number)
+    assert found.tuning.pins == {"recency": 3, "opened": 1, "words": 2}
+    assert found.tuning.synonyms == {"bill": ["invoice"]}
+    assert [rule.value for rule in found.tuning.rules] == ["schema", "view"]
+    assert [(each.number, each.author) for each in found.newer] == [(found.base, "bob")]
+    assert list(map(str, found.overridden)) == ["weight recency: 2 -> 3"]
+    assert [each.items for each in found.rules] == [3]
+
+
+def test_a_columns_values_are_offered_with_their_counts(small):
+    def offered(*arguments):
+        return {each.value: each.items for each in CatalogLookup(small.services).values(*arguments)}
+
+    assert offered("type") == {"table": 12, "schema": 4, "view": 3}
+    assert offered("Groups", "STA") == {"staff": 12}
+    assert offered("parent_id", "cr") == {"crm": 5}
+    assert offered("item_id", "NA") == {"007": 1}
+
+
+@pytest.mark.parametrize(
+    ("gains", "outcome"),
+    [
+        ([0] * 40, "same"),
+        ([0.5, -0.5] * 20 + [0.01], "unclear"),
+        ([0.0001] * 40, "unclear"),
+        ([0.5] * 4, "unclear"),
+        ([0.5, 0] * 20, "better"),
+        ([-0.5, 0] * 20, "worse"),
+    ],
+)
+def test_only_a_clear_difference_is_called_one(gains, outcome):
+    before = np.full(len(gains), 0.5)
+    found = paired_verdict(before, before + gains, list(map(str, range(len(gains)))))
+    assert found.outcome == outcome

@@ -1,69 +1,76 @@
-// Building blocks. Strings only ever become text nodes, so no name or query can become markup.
-
-/** An element. `spec` is a tag with optional classes, such as "p.faint". */
-export function h(spec, properties = {}, ...children) {
-  const [tag, ...classes] = spec.split(".");
-  const element = Object.assign(document.createElement(tag), properties);
-  element.classList.add(...classes);
-  element.append(...present(children));
-  return element;
-}
-
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
-
-export const section = (title, ...children) => h("section", {}, h("h2", {}, title), children);
-export const empty = (text) => h("p.empty", {}, text);
-export const field = (label, control) => h("label", {}, label, control);
-export const button = (label, onclick) => h("button", { type: "button", onclick }, label);
-export const number = (value) => value.toLocaleString("en");
-export const when = (seconds) =>
-  new Date(seconds * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-
-export function form(submitLabel, onSubmit, ...children) {
-  const onsubmit = (event) => {
-    event.preventDefault();
-    onSubmit();
-  };
-  return h("form.row", { onsubmit }, children, h("button.primary", {}, submitLabel));
-}
-
-export function table(header, rows) {
-  const line = (tag, cells) => h("tr", {}, cells.map((cell) => h(tag, {}, cell)));
-  return h("table", {}, line("th", header), rows.map((cells) => line("td", cells)));
-}
-
-export function figures(values) {
-  const figure = ([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value));
-  return h("dl.figures", {}, Object.entries(values).map(figure));
-}
-
-export function bar(share, isDown = false) {
-  const element = h(isDown ? "span.bar.down" : "span.bar");
-  element.style.width = `${Math.min(share, 1) * 100}%`;
-  return h("span", { ariaHidden: "true" }, element);
-}
+// Describe a page as plain objects, and bring the real one in line with that.
+// Strings only ever become text nodes and attribute values, so no name or query can become markup.
 
 /**
- * A part of the page that is filled by `load(work)`, with loading and error states.
- * One load runs at a time; of those asked for meanwhile, only the last follows.
+ * The description of an element. `spec` is a tag with optional classes, such as "p.faint".
+ *
+ * Properties are attributes, apart from handlers (`onclick`), `value`, `style` (an object),
+ * `key` (another one makes a new element) and `mounted` (called once with a new element).
  */
-export function region(...initial) {
-  const element = h("div", { ariaLive: "polite" }, initial);
-  let next = null;
-  element.load = async (work) => {
-    next = work;
-    if (element.ariaBusy === "true") return;
-    element.ariaBusy = "true";
-    while (next) {
-      const current = next;
-      next = null;
-      try {
-        element.replaceChildren(...present([await current()]));
-      } catch (error) {
-        element.replaceChildren(h("p.error", { role: "alert" }, error.message));
-      }
-    }
-    element.ariaBusy = "false";
+export function h(spec, properties = {}, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const names = [...classes, properties.class].filter(Boolean).join(" ");
+  return {
+    tag,
+    properties: { ...properties, class: names || null },
+    children: children.flat(Infinity).map(child),
   };
+}
+
+// A child that is left out still holds its place, so that those after it keep their elements.
+function child(value) {
+  if (value?.tag) return value;
+  return value || value === 0 ? String(value) : "";
+}
+
+/** A function that makes `root` hold these children. Elements are kept, and with them the focus. */
+export function drawer(root) {
+  let drawn = [];
+  return (children) => {
+    const wanted = children.map(child);
+    patchChildren(root, drawn, wanted);
+    drawn = wanted;
+  };
+}
+
+function patchChildren(parent, before, after) {
+  const nodes = [...parent.childNodes];
+  nodes.slice(after.length).forEach((node) => node.remove());
+  after.forEach((wanted, index) => {
+    const [node, old] = [nodes[index], before[index]];
+    if (!node) parent.append(create(wanted));
+    else if (isSameElement(old, wanted)) patch(node, old, wanted);
+    else if (old !== wanted) node.replaceWith(create(wanted));
+  });
+}
+
+const isSameElement = (old, wanted) =>
+  wanted.tag && wanted.tag === old?.tag && wanted.properties.key === old.properties.key;
+
+function create(wanted) {
+  if (!wanted.tag) return document.createTextNode(wanted);
+  const element = document.createElement(wanted.tag);
+  patch(element, { properties: {}, children: [] }, wanted);
+  if (wanted.properties.mounted) queueMicrotask(() => wanted.properties.mounted(element));
   return element;
+}
+
+function patch(element, old, wanted) {
+  patchChildren(element, old.children, wanted.children);
+  const { key, mounted, value, style, ...others } = { ...old.properties, ...wanted.properties };
+  for (const name of Object.keys(others)) {
+    if (wanted.properties[name] !== old.properties[name])
+      set(element, name, wanted.properties[name]);
+  }
+  for (const name of Object.keys({ ...old.properties.style, ...style })) {
+    element.style[name] = wanted.properties.style?.[name] ?? "";
+  }
+  // Last, since a value must fit the element's options and limits.
+  if (value !== undefined && element.value !== String(value)) element.value = value;
+}
+
+function set(element, name, value) {
+  if (name.startsWith("on")) element[name] = value ?? null;
+  else if (value === false || value === null || value === undefined) element.removeAttribute(name);
+  else element.setAttribute(name, value === true && !name.startsWith("aria-") ? "" : value);
 }

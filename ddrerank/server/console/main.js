@@ -1,37 +1,38 @@
-// Shows the screen that the address names.
+// The console is one loop: an event changes the state, and the page is drawn again from it.
+//
+//   model/    the state, and all that changes it
+//   screens/  functions from the state to what the page should hold
+//   parts/    pieces that several screens use
 
-import { h } from "./dom.js";
-import { experimentScreen } from "./experiment.js";
-import { healthScreen } from "./health.js";
-import { tryScreen } from "./try.js";
-import { tuneScreen } from "./tune.js";
-import { userScreen } from "./user.js";
+import { drawer } from "./dom.js";
+import { followAddress } from "./model/address.js";
+import { watchLive } from "./model/live.js";
+import { keepingWantedReplies } from "./model/replies.js";
+import { openSession } from "./model/session.js";
+import { onUpdate, state, update } from "./model/state.js";
+import { guardWork } from "./model/work.js";
+import { page, pageTitle } from "./screens/page.js";
 
-const SCREENS = {
-  Try: tryScreen,
-  Tune: tuneScreen,
-  User: userScreen,
-  Experiment: experimentScreen,
-  Health: healthScreen,
-};
+const draw = drawer(document.querySelector("#console"));
 
-function show() {
-  const hash = (name) => `#${name.toLowerCase()}`;
-  const names = Object.keys(SCREENS);
-  const current = names.find((name) => hash(name) === location.hash) ?? names[0];
-  const link = (name) => h("a", { href: hash(name), ariaCurrent: name === current ? "page" : null }, name);
-  const main = document.querySelector("main");
-  document.title = `${current} · ddrerank`;
-  document.querySelector("nav").replaceChildren(...names.map(link));
-  main.replaceChildren(h("div", {}, SCREENS[current]()));
-  main.focus({ preventScroll: true });
-}
+onUpdate(() => {
+  draw(keepingWantedReplies(page));
+  document.title = pageTitle();
+  const wanted = state.focus && document.getElementById(state.focus);
+  if (wanted) {
+    wanted.focus();
+    update({ focus: null });
+  }
+});
 
-addEventListener("hashchange", show);
 addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
-    document.querySelector("[name=query]")?.focus();
+    document.getElementById("query")?.focus();
   }
 });
-show();
+
+followAddress();
+guardWork();
+watchLive();
+openSession();
