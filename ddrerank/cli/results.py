@@ -32,7 +32,10 @@ def print_result(result: Result, offset: int, as_json: bool) -> None:
 
 def _title(hit: Hit) -> str:
     others = f" (+{hit.group_size - 1:,} in group {hit.group})" if hit.group_size > 1 else ""
-    return _marked(hit, "item_id") + others
+    name = hit.source["name"]
+    if "item_id" in hit.highlights or not hit.id.endswith(name):
+        return _marked(hit, "item_id") + others
+    return hit.id.removesuffix(name) + _marked(hit, "name") + others
 
 
 def _details(hit: Hit) -> str:

@@ -3,13 +3,14 @@
 import itertools
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import regex
 
-from ddrerank.matching.matcher import Matching, Term
+from ddrerank.matching.matcher import Expansion, Matching, Term
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.parser import QueryParser
 from ddrerank.matching.tagger import column_names
@@ -21,7 +22,7 @@ Span = tuple[int, int]
 
 PASSAGE_CHARACTERS = 200
 
-_FIELDS = ("name", "parent_id", "description", "keywords", "item_id")
+_OTHER_FIELDS = ("parent_id", "description", "keywords")
 _LEAD_IN = 40  # Characters of a passage before its first match.
 _RUN = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _CHARACTER = regex.compile(r"\X")
@@ -35,44 +36,37 @@ class Highlights(NamedTuple):
 
 
 class _Match(NamedTuple):
-    span: Span
+    start: int
+    end: int
+    stem: str
     term: Term
-    strength: float
-
-
-class _Wanted(NamedTuple):
-    """One reason to mark the words with some stem."""
-
-    term: Term
-    strength: float
-    together: tuple[str, ...]  # The stems that must all be in the text.
-    inside: str | None  # The part to mark, where the typed word lies inside a longer one.
+    expansion: Expansion
 
 
 class Highlighter:
+    """For the hits of one query, which repeat many words and texts."""
+
     def __init__(self, terms: Collection[Term], parser: QueryParser) -> None:
         self._words_by_stem = parser.words_by_stem
-        self._only_stop_words = all(term.word in STOP_WORDS for term in terms)
-        self._wanted: dict[str, list[_Wanted]] = defaultdict(list)
+        self._in_run, self._in_text = cache(self._read_run), cache(self._read_text)
+        self._has_content = any(term.word not in STOP_WORDS for term in terms)
+        self._wanted: dict[str, list[tuple[Term, Expansion]]] = defaultdict(list)
         for term in terms:
-            for each in term.expansions:
-                is_inside = each.matching is Matching.FUZZY and each.name_share < 1
-                wanted = _Wanted(term, each.strength, each.stems, term.word if is_inside else None)
-                for stem in each.stems:
-                    self._wanted[stem].append(wanted)
+            for expansion in term.expansions:
+                for stem in expansion.stems:
+                    self._wanted[stem].append((term, expansion))
 
     def of(self, item: Json, used_columns: Collection[str] = ()) -> Highlights:
         """`used_columns` are listed first."""
-        found: dict[str, list[_Match]] = {}
-        best: dict[str, float] = {}
-        for field in _FIELDS:
-            if isinstance(text := item.get(field), str):
-                matches = self._name_matches(text) if field == "name" else self._prose_matches(text)
-                found[field] = _strongest(matches, best)
-        description = item.get("description")
+        name, description, best = item["name"], item.get("description"), dict[str, float]()
+        found = {"name": _strongest(self._in_text(name) or self._as_a_whole(name), best)}
+        says_more = item["item_id"] != f"{item.get('parent_id')}.{name}"
+        for field in _OTHER_FIELDS + ("item_id",) * says_more:
+            if isinstance(text := item.get(field), str) and (matches := self._in_text(text)):
+                found[field] = _strongest(self._without_stop_words(matches), best)
         return Highlights(
             {field: _merged(matches) for field, matches in found.items() if matches},
-            _passage(description, found["description"]) if description else None,
+            _passage(description, found.get("description", ())) if description else None,
             self._columns(item, set(map(squash, used_columns))),
         )
 
@@ -80,43 +74,44 @@ class Highlighter:
         """The more of the query a column has, and the less else, the earlier it comes."""
         ranked = {}
         for column in column_names(item):
-            if matches := _strongest(self._prose_matches(column), {}):
-                share = sum({m.term.word: m.term.share * m.strength for m in matches}.values())
+            if matches := _strongest(self._without_stop_words(self._in_text(column)), {}):
+                shares = {m.term.word: m.term.share * m.expansion.strength for m in matches}
                 covered = sum(end - start for start, end in _merged(matches)) / len(column)
-                ranked[column] = squash(column) not in used, -round(share, 6), -covered
+                is_unused = squash(column) not in used
+                ranked[column] = is_unused, -round(sum(shares.values()), 6), -covered
         return sorted(ranked, key=ranked.__getitem__)
 
-    def _name_matches(self, name: str) -> list[_Match]:
-        """A name may also match as a whole, by its initials."""
-        added = (stem for matcher in MATCHERS for stem in matcher.name_stems(name))
-        whole = (each for stem in added for each in self._wanted.get(stem, ()))
-        return [*self._matches(name), *(_Match((0, len(name)), *each[:2]) for each in whole)]
+    def _as_a_whole(self, name: str) -> list[_Match]:
+        """Such as by its initials."""
+        stems = (stem for matcher in MATCHERS for stem in matcher.name_stems(name))
+        return [_Match(0, len(name), s, *way) for s in stems for way in self._wanted.get(s, ())]
 
-    def _prose_matches(self, text: str) -> list[_Match]:
-        found = self._matches(text)
-        return [m for m in found if self._only_stop_words or m.term.word not in STOP_WORDS]
+    def _without_stop_words(self, matches: list[_Match]) -> list[_Match]:
+        return [m for m in matches if not (self._has_content and m.term.word in STOP_WORDS)]
 
-    def _matches(self, text: str) -> Iterator[_Match]:
-        runs = {run: self._words_by_stem(run) for run in set(_RUN.findall(text))}
-        held = {stem for words in runs.values() for stem in words if stem in self._wanted}
-        in_run = {
-            run: list(self._matches_in_run(run, words, held))
-            for run, words in runs.items()
-            if not held.isdisjoint(words)
-        }
-        for found in _RUN.finditer(text) if in_run else ():
-            for match in in_run.get(found[0], ()):
-                start, end = match.span
-                yield match._replace(span=(found.start() + start, found.start() + end))
+    def _read_text(self, text: str) -> list[_Match]:
+        """In order of place."""
+        found = [
+            _Match(run.start() + start, run.start() + end, stem, term, expansion)
+            for run in _RUN.finditer(text)
+            for start, end, stem, term, expansion in self._in_run(run[0])
+        ]
+        held = {match.stem for match in found}
+        return [match for match in found if held.issuperset(match.expansion.stems)]
 
-    def _matches_in_run(
-        self, run: str, words: Mapping[str, Sequence[str]], held: set[str]
-    ) -> Iterator[_Match]:
-        for stem in held.intersection(words):
-            for wanted in self._wanted[stem]:
-                for word in words[stem] if held.issuperset(wanted.together) else ():
-                    part = wanted.inside if wanted.inside and wanted.inside in word else word
-                    yield from (_Match(span, *wanted[:2]) for span in _spans(part, run))
+    def _read_run(self, run: str) -> list[_Match]:
+        found = [
+            _Match(*span, stem, term, expansion)
+            for stem, words in self._words_by_stem(run).items()
+            for term, expansion in self._wanted.get(stem, ())
+            for word in words
+            for span in _spans(term.word if _is_inside(term, expansion, word) else word, run)
+        ]
+        return sorted(found, key=attrgetter("start"))
+
+
+def _is_inside(term: Term, expansion: Expansion, word: str) -> bool:
+    return expansion.matching is Matching.FUZZY and expansion.name_share < 1 and term.word in word
 
 
 @lru_cache(_CACHED_RUNS)
@@ -136,13 +131,13 @@ def _spans(word: str, run: str) -> list[Span]:
 def _strongest(matches: Sequence[_Match], best: dict[str, float]) -> list[_Match]:
     """Once `date` itself is found, `data` is not marked as its typo. `best` carries that on."""
     for match in matches:
-        best[match.term.word] = max(match.strength, best.get(match.term.word, 0))
-    return [match for match in matches if match.strength >= best[match.term.word]]
+        best[match.term.word] = max(match.expansion.strength, best.get(match.term.word, 0))
+    return [match for match in matches if match.expansion.strength >= best[match.term.word]]
 
 
 def _merged(matches: Sequence[_Match]) -> list[Span]:
     spans: list[Span] = []
-    for start, end in sorted(match.span for match in matches):
+    for start, end in map(itemgetter(0, 1), matches):
         if spans and start < spans[-1][1]:
             spans[-1] = spans[-1][0], max(end, spans[-1][1])
         else:
@@ -154,12 +149,11 @@ def _passage(text: str, matches: Sequence[_Match]) -> Span:
     """The earliest stretch that has the most of the query, cut between words."""
     if len(text) <= PASSAGE_CHARACTERS:
         return 0, len(text)
-    ordered = sorted(matches, key=lambda match: match.span)
-    starts = [match.span[0] for match in ordered]
+    starts = [match.start for match in matches]
 
     def share_from(first: int) -> float:
         end = bisect_left(starts, starts[first] + PASSAGE_CHARACTERS - 2 * _LEAD_IN)
-        return round(sum({m.term.word: m.term.share for m in ordered[first:end]}.values()), 6)
+        return round(sum({m.term.word: m.term.share for m in matches[first:end]}.values()), 6)
 
     anchor = starts[max(range(len(starts)), key=share_from)] if starts else 0
     start = max(0, min(anchor - _LEAD_IN, len(text) - PASSAGE_CHARACTERS))

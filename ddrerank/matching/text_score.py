@@ -83,6 +83,9 @@ class TextScore:
         return found if cosines is None else found | {MEANING: _steps(cosines)}
 
 
+NO_TEXT = TextScore()
+
+
 def boosts_in_use(semantic: bool) -> dict[str, float]:
     return {name: boost for name, boost in DEFAULT_BOOSTS.items() if semantic or name != MEANING}
 

@@ -1,10 +1,11 @@
 """A user's side of every signal, at one moment and under one set of weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ddrerank.blend.formula import Boosts
 from ddrerank.blend.manifest import Manifest
+from ddrerank.features.sparse import weighted_sum
 from ddrerank.features.users import Profile
 from ddrerank.online.served import Served
 from ddrerank.signals import signal_values
@@ -18,6 +19,8 @@ class UserContext:
     values: dict[str, Values]
     weights: Mapping[str, float]
     boosts: Boosts
+    # Boosts by tag that depend on the query. They are apart, so that `boosts` outlasts a query.
+    query_boosts: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -37,7 +40,11 @@ class UserContext:
         """With those signals too."""
         context = replace(self.context, query=query)
         added = signal_values((s for s in manifest.signals.values() if s.reads_query), context)
-        return self._with(added, manifest)
+        sparse = {name: each for name, each in added.items() if isinstance(each, ByTag)}
+        weighted = ((each.by_tag(), self.weights.get(name)) for name, each in sparse.items())
+        by_tag = weighted_sum((tags, weight) for tags, weight in weighted if weight)
+        user = self._with({name: added[name] for name in added if name not in sparse}, manifest)
+        return UserContext(self.context, user.values | sparse, self.weights, user.boosts, by_tag)
 
     def without_parent_names(self, manifest: Manifest) -> "UserContext":
         """For a filtered search, whose scores must not depend on a hidden parent's name."""

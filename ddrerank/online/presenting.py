@@ -3,36 +3,36 @@
 from dataclasses import replace
 
 from ddrerank.blend.explanation import Explanation, explain
+from ddrerank.blend.formula import NO_BOOSTS
 from ddrerank.features.columns import meeting
+from ddrerank.matching.highlighter import Highlights
 from ddrerank.matching.matchers.editions import edition_of
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.context import UserContext
 from ddrerank.online.results import Hit, Result
 from ddrerank.online.search import Retrieved, Search
-from ddrerank.query.plan import Facet
-from ddrerank.text.filters import GROUP, known_column, read_filters
+from ddrerank.query.plan import Facet, Plan
+from ddrerank.text.filters import GROUP, read_filters
 
 
 def present(search: Search, found: Retrieved, assigned: Assignment) -> Result:
     reason, why = why_not_personal(assigned, found.user), _explanations(search, found)
+    page, marks = found.page, _highlights(search, found)
     result = Result(
         hits=[
-            Hit(item["item_id"], score, item, why.get(item["item_id"]))
-            for item, score in found.page.hits
+            Hit(item, score, source, why.get(item), *marks.get(item, ()))
+            for item, (source, score) in zip(page.ids, page.hits, strict=True)
         ],
-        total=found.page.total,
-        total_is_exact=found.page.total_is_exact,
+        total=page.total,
+        total_is_exact=page.total_is_exact,
         personalized=not reason,
         reason=reason,
         matching=_matching(search, found),
         variant=None if found.user.profile.has_opted_out else assigned.variant,
         notice=search.notice,
+        facets={name: page.counts[name] for name in search.request.facets},
     )
-    if search.request.highlight:
-        result = replace(result, hits=_highlighted(result.hits, found))
-    if search.request.facets:
-        result = replace(result, facets=_facets(search, found))
-    return _grouped(result, search, found) if search.request.group and result.total else result
+    return _grouped(result, search, found) if search.request.group else result
 
 
 def why_not_personal(assigned: Assignment, user: UserContext) -> str | None:
@@ -65,35 +65,27 @@ def _explanations(search: Search, found: Retrieved) -> dict[str, Explanation]:
     return explain(records, found.plan.text, user.values, user.weights, tuning, manifest, synonyms)
 
 
-def _highlighted(hits: list[Hit], found: Retrieved) -> list[Hit]:
-    if not found.query:
-        return hits
+def _highlights(search: Search, found: Retrieved) -> dict[str, Highlights]:
+    if not (search.request.highlight and found.query):
+        return {}
     highlighter, used = found.query.highlighter(), found.user.profile.columns
-    marked = ((hit, highlighter.of(hit.source, used.get(hit.id, ()))) for hit in hits)
-    return [
-        replace(hit, highlights=spans, passage=passage, columns=columns)
-        for hit, (spans, passage, columns) in marked
-    ]
-
-
-def _facets(search: Search, found: Retrieved) -> dict[str, dict[str, int]]:
-    request, manifest = search.request, search.served.manifest
-    columns = [known_column(name, manifest.columns) for name in request.facets]
-    facets = [Facet(each, search.scope.chosen(each), request.facet_size) for each in columns]
-    counts = search.reader.counts(manifest, found.plan, facets)
-    return dict(zip(request.facets, counts, strict=True))
+    items = {item["item_id"]: item for item, _ in found.page.hits}
+    return {key: highlighter.of(item, used.get(key, ())) for key, item in items.items()}
 
 
 def _grouped(result: Result, search: Search, found: Retrieved) -> Result:
     """With each hit's group and its size, and with `total` counting groups, as paging needs."""
     groups, most = [edition_of(hit.source).group for hit in result.hits], search.most_counted
-    chosen, on_page = search.scope.chosen(), read_filters({GROUP: groups}, ())
-    wanted = [Facet(GROUP, chosen, most + 1), Facet(GROUP, chosen + on_page, len(groups) + 1)]
-    every, sizes = search.reader.counts(search.served.manifest, found.plan, wanted)
+    sizes = largest = found.page.counts[GROUP]
+    if len(largest) > most and min(largest.values()) > 1:
+        # A group that was too small to be counted may still have several items.
+        facets = {GROUP: Facet(GROUP, found.plan.selected, most)}
+        required = [*found.plan.required, *read_filters({GROUP: groups}, ())]
+        on_page = Plan(required, NO_BOOSTS, size=0, until=found.plan.until, facets=facets)
+        sizes = search.found(on_page).counts[GROUP]
     hits = [
         replace(hit, group=group, group_size=sizes.get(group, 1))
         for hit, group in zip(result.hits, groups, strict=True)
     ]
-    return replace(
-        result, hits=hits, total=min(len(every), most), total_is_exact=len(every) <= most
-    )
+    total, is_exact = min(len(largest), most), len(largest) <= most
+    return replace(result, hits=hits, total=total, total_is_exact=is_exact)

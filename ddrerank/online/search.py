@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ddrerank.config import MAX_WINDOW, Settings
 from ddrerank.limits import DEFAULT_FACET_SIZE
 from ddrerank.matching.matchers.names import OUTRIGHT_POINTS, whole_name_tag
 from ddrerank.matching.query import Requirement, TextQuery
+from ddrerank.matching.text_score import NO_TEXT, TextScore
 from ddrerank.names import plain_name
 from ddrerank.online.context import UserContext
 from ddrerank.online.scope import Scope
 from ddrerank.online.served import Served
-from ddrerank.query.plan import NO_HITS, Page, Plan, ProfileVersion
+from ddrerank.query.plan import Facet, Page, Plan, ProfileVersion
 from ddrerank.signals import found_items
 from ddrerank.stores.base import Reader
 from ddrerank.text.conditions import NOTHING
-from ddrerank.text.filters import Filter, Filters
+from ddrerank.text.filters import GROUP, Filter, Filters, known_column
 
 # The engine's first phase is less sure of the best candidates without a query to narrow them, or
 # with a sentence vector that it cannot read.
@@ -49,7 +50,7 @@ class Request:
 
 class Retrieved(NamedTuple):
     user: UserContext
-    plan: Plan  # Without the user's own choices, which facets need apart.
+    plan: Plan
     page: Page
     query: TextQuery | None = None
 
@@ -95,8 +96,8 @@ class Search:
         if (query := self.query()) is None:
             return self.listed(user, version)
         if not query:
-            return Retrieved(user, self.plan(user, None, NOTHING), NO_HITS)
-        user = self.visible(user.asking(query.text, self.served.manifest))
+            return self.listed(user, version, NOTHING)
+        user = self.visible(user).asking(query.text, self.served.manifest)
         return Retrieved(user, *self._matched(query, user, version), query)
 
     def listed(
@@ -110,29 +111,49 @@ class Search:
     def visible(self, user: UserContext) -> UserContext:
         return user.without_parent_names(self.served.manifest) if self.scope.access else user
 
-    def plan(self, user: UserContext, version: ProfileVersion | None, *required: Filter) -> Plan:
+    def plan(
+        self,
+        user: UserContext,
+        version: ProfileVersion | None,
+        *required: Filter,
+        text: TextScore = NO_TEXT,
+    ) -> Plan:
         request = self.request
-        counted = 1 if request.for_host or request.group else self._settings.count_up_to
+        is_counted = not (request.for_host or request.group)
         return Plan(
             required=[*required, *self.scope.allowed],
+            selected=self.scope.chosen(),
+            text=text,
             boosts=user.boosts,
+            query_boosts=user.query_boosts,
             rules=self.served.tuning.rule_factors,
             size=request.size,
             offset=request.offset,
             until=request.at,
             profile_version=version,
-            count_up_to=max(counted, request.offset + request.size + 1),
+            # The engines cannot both rescore and collapse.
+            window=0 if request.group else self._window(user, text),
+            count_up_to=self.most_counted if is_counted else request.offset + request.size + 1,
             grouped=request.group,
+            facets=self._facets(),
         )
 
     def found(self, plan: Plan) -> Page:
-        required = [*plan.required, *self.scope.chosen()]
-        plan = replace(plan, required=required, window=self._window(plan))
         return self.reader.search(self.served.manifest, plan)
 
     @property
     def most_counted(self) -> int:
         return max(self._settings.count_up_to, self.request.offset + self.request.size + 1)
+
+    def _facets(self) -> dict[str, Facet]:
+        request, scope = self.request, self.scope
+        columns = {
+            name: known_column(name, self.served.manifest.columns) for name in request.facets
+        }
+        facets = {n: Facet(c, scope.chosen(c), request.facet_size) for n, c in columns.items()}
+        if request.group:
+            facets[GROUP] = Facet(GROUP, scope.chosen(), self.most_counted + 1)
+        return facets
 
     def _matched(
         self, query: TextQuery, user: UserContext, version: ProfileVersion | None
@@ -145,7 +166,7 @@ class Search:
 
         def attempt(outright: bool) -> tuple[Plan, Page]:
             text = query.score(self.served.tuning.field_boosts, chosen, outright)
-            plan = replace(self.plan(user, version, query.matches(chosen)), text=text)
+            plan = self.plan(user, version, query.matches(chosen), text=text)
             return plan, self.found(plan)
 
         rival, contested = query.rival_name, self.served.tables.contested_names
@@ -154,18 +175,16 @@ class Search:
         if not (rival and page.hits) or _is_settled(plan, page, rival, outright):
             return plan, page
         probe = Plan([rival, *self.scope.allowed], plan.boosts, size=0, until=plan.until)
-        if (has_rival := bool(self.reader.search(self.served.manifest, probe).total)) != outright:
+        if (has_rival := bool(self.found(probe).total)) != outright:
             return plan, page
         if has_rival:
             contested.add(rival)
         return attempt(not has_rival)
 
-    def _window(self, plan: Plan) -> int:
-        if plan.grouped:  # The engines cannot both rescore and collapse.
-            return 0
+    def _window(self, user: UserContext, text: TextScore) -> int:
         # The first phase cannot read vectors, so the more they weigh, the less sure it is.
-        width = (1 + plan.boosts.vector_weight) ** 2
-        if not plan.text.groups or plan.text.vector is not None:
+        width = (1 + user.boosts.vector_weight) ** 2
+        if not text.groups or text.vector is not None:
             width *= _WIDER_WHEN_UNSURE
         return min(round(self._settings.window * width), MAX_WINDOW)
 

@@ -19,7 +19,7 @@ class Suggestions(Search):
         if not typed:
             return self._latest_first(user, version, used)
         user = self.visible(user)
-        plan = replace(self.plan(user, version, typed.matches()), text=typed.score(used))
+        plan = self.plan(user, version, typed.matches(), text=typed.score(used))
         page = self.found(plan)
         if page.total or version:  # With a `version`, the caller first checks the profile.
             return Retrieved(user, plan, page, self.query() if self.request.highlight else None)
@@ -30,5 +30,6 @@ class Suggestions(Search):
     ) -> Retrieved:
         order = ByItem({item: 1 - place / len(used) for place, item in enumerate(used)})
         boosts = Boosts.of({"recency": order}, {"recency": 1}, 0)
-        plan = replace(self.plan(user, version, one_of_items(used)), boosts=boosts, rules={})
-        return Retrieved(user, plan, self.reader.search(self.served.manifest, plan))
+        plan = self.plan(user, version, one_of_items(used))
+        plan = replace(plan, boosts=boosts, rules={}, window=0)
+        return Retrieved(user, plan, self.found(plan))

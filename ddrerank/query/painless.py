@@ -4,6 +4,7 @@ A script's source never varies, so the engine compiles it once; all else is in i
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cache
 
@@ -112,6 +113,19 @@ def signal_params(boosts: Boosts, by_tag: Mapping[str, float], prefix: str = "")
         "statistic_weights": list(boosts.numbers.values()),
         "vector": None if boosts.vector is None else _listed(boosts.vector),
     }
+
+
+def with_more_boosts(params: Json, by_tag: Mapping[str, float]) -> Json:
+    """A copy of `signal_params`. For a few tags, this is much quicker than making them again."""
+    keys, boosts = list(params["keys"]), list(params["boosts"])
+    for tag, boost in by_tag.items():
+        place = bisect_left(keys, key := tag_key(tag))
+        if keys[place : place + 1] == [key]:
+            boosts[place] += boost
+        else:
+            keys.insert(place, key)
+            boosts.insert(place, boost)
+    return params | {"keys": keys, "boosts": boosts}
 
 
 def rule_params(rules: Mapping[str, float]) -> Json:

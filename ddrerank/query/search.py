@@ -14,7 +14,13 @@ from ddrerank.blend.formula import DAMPING_POWER, TIE_BREAKERS, Boosts
 from ddrerank.query.clauses import clause, linear, matching, scoring, text_clauses
 from ddrerank.query.column_fields import EDITION_FIELD, GROUP_FIELD
 from ddrerank.query.levels import levels
-from ddrerank.query.painless import rule_params, score_source, signal_params, text_params
+from ddrerank.query.painless import (
+    rule_params,
+    score_source,
+    signal_params,
+    text_params,
+    with_more_boosts,
+)
 from ddrerank.query.plan import Plan, ProfileVersion
 from ddrerank.text.conditions import Not
 from ddrerank.text.tags import EVERY_ITEM
@@ -81,7 +87,8 @@ class SearchBodies:
     def _estimate(self) -> Json:
         text = self._plan.text
         optional = self._text + text_clauses(text, [text.estimates])
-        optional += _under_rules(self._personal.clauses, self._plan.rules)
+        signals = self._personal.clauses + _level_clauses(self._plan.query_boosts, 1)
+        optional += _under_rules(signals, self._plan.rules)
         if self._text:
             return {"bool": self._matching | {"should": optional}}
         # Where nearly everything matches, a disjunction is quicker than a filter.
@@ -89,9 +96,8 @@ class SearchBodies:
         return {"bool": self._matching | anything}
 
     def _scripted(self, among: Json) -> Json:
-        params = (
-            self._personal.params | rule_params(self._plan.rules) | text_params(self._plan.text)
-        )
+        params = with_more_boosts(self._personal.params, self._plan.query_boosts)
+        params |= rule_params(self._plan.rules) | text_params(self._plan.text)
         script = {"source": score_source(self._vectors), "params": params}
         # Without a filter, an item would have to earn some points to match.
         scored = {"filter": among["filter"] or {"match_all": {}}, "should": self._text}
@@ -108,7 +114,7 @@ def has_index_order(plan: Plan) -> bool:
 
 
 def _matching(plan: Plan, live_index: str) -> Json:
-    parts = matching(plan.required, plan.until)
+    parts = matching([*plan.required, *plan.selected], plan.until)
     if expected := plan.profile_version:
         parts["filter" if expected.version else "must_not"].append(_lookup(expected, live_index))
     return parts

@@ -11,7 +11,7 @@ from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision
 from ddrerank.errors import ConflictError, NotBuiltError
 from ddrerank.features.items import ItemRecord
 from ddrerank.features.users import Live, LiveEvent, Profile
-from ddrerank.query.plan import Facet, Page, Plan
+from ddrerank.query.plan import Page, Plan
 from ddrerank.text.conditions import Condition
 from ddrerank.text.query_key import query_key
 from ddrerank.types import Json
@@ -104,11 +104,6 @@ class Reader(Protocol):
     """Reads one build by its name. Raises NotBuiltError if that build is gone."""
 
     def search(self, manifest: Manifest, plan: Plan) -> Page: ...
-
-    def counts(
-        self, manifest: Manifest, plan: Plan, facets: Sequence[Facet]
-    ) -> list[dict[str, int]]:
-        """For each facet, how many of the plan's matches have each value, most first."""
 
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         """The items among these that exist."""

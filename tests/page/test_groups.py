@@ -85,3 +85,12 @@ def test_likeness_by_one_thing_alone(page):
 def test_likeness_by_lineage_needs_a_lineage(small):
     with pytest.raises(InputError, match="--lineage"):
         small.similar("crm.party", by="lineage")
+
+
+def test_sizes_are_right_where_groups_are_too_many_to_count(store):
+    names = [f"GA_SESSIONS_{day}" for day in DAYS]
+    ranker, filters = store.ranker(count_up_to=1), {"name": [*names, "orders", "orders_v2"]}
+    few = ranker.search(None, "sessions orders", 0, filters=filters, group=True)
+    assert (few.total, few.total_is_exact) == (1, False)
+    (hit,) = ranker.search(None, "crm orders sessions", 1, filters=filters, group=True).hits
+    assert (hit.id, hit.group_size) == ("crm.orders", 2)

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.features.columns import Columns
 from ddrerank.features.items import ItemRecord, ItemTable
 from ddrerank.features.users import Live, Profile
-from ddrerank.query.plan import NO_HITS, Facet, Page, Plan
+from ddrerank.query.plan import NO_HITS, Page, Plan
 from ddrerank.stores.base import UserPart, UserRecord
 from ddrerank.stores.embedded.builds import FolderBuilds
 from ddrerank.stores.embedded.database import Database
@@ -22,7 +22,7 @@ from ddrerank.stores.embedded.journal import read_live
 from ddrerank.stores.forks import per_process
 from ddrerank.text.conditions import Condition
 from ddrerank.text.index import Selection
-from ddrerank.types import Floats, Ints, Json, Mask
+from ddrerank.types import Floats, Ints, Json
 
 _OPEN_BUILDS = 2
 _LARGE_BLOCK_BYTES = 30 * 2**20
@@ -46,11 +46,18 @@ class FolderReader:
         if expected and self.live_version(expected.user_key) != expected.version:
             return NO_HITS
         items, rowids, columns = self._loaded(manifest)
-        rows = np.flatnonzero(_matches(plan, items, columns))
+        matches = columns.mask(plan.required)
+        if plan.until is not None:
+            matches &= ~(items.created > plan.until)
+        counts = {
+            name: columns.counts(facet.column, matches & columns.mask(facet.selected), facet.size)
+            for name, facet in plan.facets.items()
+        }
+        rows = np.flatnonzero(matches & columns.mask(plan.selected))
         selection = Selection(items.tags, rows)
         scores = log_scores(
             plan.text.logs(selection, items.cosines(rows, plan.text.vector)),
-            plan.boosts.exponents(items, rows, selection),
+            plan.boosts.exponents(items, rows, selection) + selection.summed(plan.query_boosts),
             RuleEffects.of(plan.rules, selection),
         )
         end = plan.offset + plan.size
@@ -64,17 +71,7 @@ class FolderReader:
         sources = {row[0]: orjson.loads(row[1]) for row in found}
         ranked = zip(wanted, scores[best].tolist(), strict=True)
         hits = [(sources[number], math.exp(score)) for number, score in ranked if number in sources]
-        return Page(hits, len(rows), True)
-
-    def counts(
-        self, manifest: Manifest, plan: Plan, facets: Sequence[Facet]
-    ) -> list[dict[str, int]]:
-        items, _, columns = self._loaded(manifest)
-        matches = _matches(plan, items, columns)
-        return [
-            columns.counts(facet.column, matches & columns.mask(facet.required), facet.size)
-            for facet in facets
-        ]
+        return Page(hits, len(rows), True, counts)
 
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return [item for _, item in self._folder(manifest.build).items(ids)]
@@ -129,11 +126,6 @@ class FolderReader:
             return ((row_of[n], orjson.loads(source)) for n, source in stored if n in row_of)
 
         return _Loaded(items, rowids, Columns(items.tags, sources))
-
-
-def _matches(plan: Plan, items: ItemTable, columns: Columns) -> Mask:
-    mask = columns.mask(plan.required)
-    return mask if plan.until is None else mask & ~(items.created > plan.until)
 
 
 def _best_of_groups(

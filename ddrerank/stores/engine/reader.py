@@ -1,7 +1,7 @@
 """Read a build from the engine."""
 
 from binascii import a2b_base64
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import orjson
@@ -13,7 +13,7 @@ from ddrerank.features.users import Live, Profile
 from ddrerank.query.clauses import clause
 from ddrerank.query.facets import counting_body, read_counts
 from ddrerank.query.painless import read_score
-from ddrerank.query.plan import Facet, Page, Plan
+from ddrerank.query.plan import Page, Plan
 from ddrerank.query.search import SearchBodies, has_index_order
 from ddrerank.stores.base import UserPart, UserRecord
 from ddrerank.stores.engine.builds import record_id
@@ -51,12 +51,6 @@ class EngineReader:
                 break
         return (counted or page)._replace(hits=ahead[plan.offset :])
 
-    def counts(
-        self, manifest: Manifest, plan: Plan, facets: Sequence[Facet]
-    ) -> list[dict[str, int]]:
-        index, body = self._index("items", manifest), counting_body(plan, facets)
-        return read_counts(self._transport.search(index, body))
-
     def items(self, manifest: Manifest, ids: Collection[str]) -> list[ItemRecord]:
         return list(map(from_document, self._indices.get_many(self._index("items", manifest), ids)))
 
@@ -91,20 +85,22 @@ class EngineReader:
     def _page(self, manifest: Manifest, plan: Plan) -> Page:
         bodies = SearchBodies(plan, manifest.vectors, self._live)
         if not plan.window or not plan.size:
-            return _read_page(self._found(manifest, bodies.exhaustive()))
+            return _read_page(*self._found(manifest, plan, bodies.exhaustive()))
         if has_index_order(plan):
-            return _read_page(self._found(manifest, bodies.rescored()))
+            return _read_page(*self._found(manifest, plan, bodies.rescored()))
         # A request that rescores cannot sort, so another order of ties takes two.
-        picked = self._found(manifest, bodies.candidates())
+        picked, counts = self._found(manifest, plan, bodies.candidates())
         among = one_of_items(hit["sort"][-1] for hit in picked["hits"])
-        scored = self._page(
-            manifest, replace(plan, required=[among], window=0, profile_version=None)
-        )
-        return Page(scored.hits, *_total(picked))
+        only_those = replace(plan, required=[among], window=0, profile_version=None, facets={})
+        return Page(self._page(manifest, only_those).hits, *_total(picked), counts)
 
-    def _found(self, manifest: Manifest, body: Json) -> Json:
-        found: Json = self._transport.search(self._index("items", manifest), body)["hits"]
-        return found
+    def _found(self, manifest: Manifest, plan: Plan, body: Json) -> tuple[Json, Json]:
+        """The hits, and the counts of the plan's facets."""
+        index = self._index("items", manifest)
+        if not plan.facets:
+            return self._transport.search(index, body)["hits"], {}
+        counted, found = self._transport.search_together(index, counting_body(plan), body)
+        return found["hits"], read_counts(plan, counted)
 
     def _index(self, role: str, manifest: Manifest) -> str:
         return self._indices.of_build(role, manifest.build)
@@ -114,12 +110,13 @@ def _after(plan: Plan, ahead: list[tuple[Json, float]]) -> Plan:
     if not ahead:
         return plan
     others = Not(one_of_items(source["item_id"] for source, _ in ahead))
-    return replace(plan, required=[*plan.required, others], profile_version=None, count_up_to=1)
+    required = [*plan.required, others]
+    return replace(plan, required=required, profile_version=None, count_up_to=1, facets={})
 
 
-def _read_page(found: Json) -> Page:
+def _read_page(found: Json, counts: Json) -> Page:
     hits = [(_columns(hit), read_score(hit["_score"])) for hit in found["hits"]]
-    return Page(hits, *_total(found))
+    return Page(hits, *_total(found), counts)
 
 
 def _columns(hit: Json) -> Json:

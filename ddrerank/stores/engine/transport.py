@@ -83,6 +83,15 @@ class Transport:
         target = f"/{index}/_search?allow_partial_search_results=false&request_cache=false"
         return self.whole(self.request("POST", target, body, timeout=timeout))
 
+    def search_together(self, index: str, *bodies: Json) -> list[Json]:
+        """As `search`, for requests that the engine runs side by side."""
+        options = b'{"allow_partial_search_results":false,"request_cache":false}'
+        lines = b"".join(b"%b\n%b\n" % (options, orjson.dumps(body)) for body in bodies)
+        replies = self.request("POST", f"/{index}/_msearch", lines)["responses"]
+        for reply in (reply for reply in replies if "error" in reply):
+            raise self.refusal(reply["status"], reply["error"], f"a search of {index}")
+        return list(map(self.whole, replies))
+
     def whole(self, reply: Json) -> Json:
         if reply.get("failures"):
             raise self.refusal(200, _error_in(reply), "a change by query")
