@@ -60,12 +60,12 @@ class Ranking:
         self, search: Search, user: str, weights: Mapping[str, float]
     ) -> Retrieved | None:
         """In one request, which finds nothing if the cached profile is out of date."""
-        served = search.served
-        if cached := self._users.cached(served.manifest, user):
+        served, request = search.served, search.request
+        cached = self._users.cached(served.manifest, user)
+        # Most keystrokes follow another keystroke, and not a click.
+        if cached and (request.suggesting or not cached.is_at_work):
             with suppress(StoreError):
-                found = search.run(
-                    cached.context(served, search.request.at, weights), cached.version
-                )
+                found = search.run(cached.context(served, request.at, weights), cached.version)
                 return found if found.page.total else None
         return None
 

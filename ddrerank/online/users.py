@@ -24,6 +24,7 @@ _CACHED_USERS = 2_000
 _CACHED_ITEMS = 20_000
 # Without an explicit time, decay moves in steps, so that a user's boosts are worked out once.
 _CLOCK_STEP = 60
+_AT_WORK_SECONDS = 600
 
 
 class _Found(NamedTuple):
@@ -39,6 +40,11 @@ class UserState:
     events: list[tuple[LiveEvent, float]]  # Recorded since the build, each with its weight.
     items: dict[str, ItemFeatures]
     _latest: tuple[object, UserContext] | None = None
+
+    @property
+    def is_at_work(self) -> bool:
+        """Then the user has probably clicked on something since this was read."""
+        return bool(self.events) and time.time() - self.events[-1][0].arrived < _AT_WORK_SECONDS
 
     def context(
         self, served: Served, at: float | None, weights: Mapping[str, float]
@@ -83,7 +89,10 @@ class Users:
         return self.read(manifest, user_key)
 
     def read(self, manifest: Manifest, user_key: str) -> UserState:
-        state = self._state(manifest, user_key, *self._reader.user(manifest, user_key))
+        built, live = self._reader.user(manifest, user_key)
+        if (known := self.cached(manifest, user_key)) and known.version.version == live.version:
+            return known  # With all that has been worked out from it.
+        state = self._state(manifest, user_key, built, live)
         with self._lock:
             self._users[user_key] = state
         return state
