@@ -5,13 +5,12 @@ from functools import partial
 from pathlib import Path
 
 import ddrerank
+from benchmarks.datasets import dataset
 from benchmarks.rivals import Catalog
 from benchmarks.timing import seconds, timed_command
 from benchmarks.workload import arguments, read_log, scratch_name, show
-from ddrerank.evaluation.inputs import read_dataset
 from ddrerank.models import MODELS, make_model
 from ddrerank.models.base import Run
-from ddrerank.stores import open_store
 
 
 def command_seconds(*line):
@@ -53,7 +52,7 @@ def main():
         show("attach", **attaching(catalog.index, options.engine, name))
         for task in ("search", "next"):
             show(f"evaluate {task}", **evaluating(items, events, task))
-        data = read_dataset(events, items, *open_store(folder), rated=False, timed=True)
+        data = dataset(items, events)
         for model in filter(None, options.models.split(",")):
             show(f"train {model}", seconds=seconds(partial(make_model(model).train, data, Run())))
 

@@ -5,24 +5,24 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import surprise
 from scipy import sparse
 
+from benchmarks.datasets import dataset
 from benchmarks.timing import seconds
 from benchmarks.workload import show
-from ddrerank.config import load_settings
 from ddrerank.data.log import Dataset
-from ddrerank.evaluation.inputs import read_dataset
 from ddrerank.evaluation.splits import Split
 from ddrerank.models import make_model
 from ddrerank.models.base import Run
-from ddrerank.models.device import Device
+from ddrerank.models.device import Device, gpu_problem
 from ddrerank.models.linalg import profiles, top_products
 
 USERS, ITEMS, EVENTS, DIMENSIONS, ASKED = 933, 172_974, 233_427, 768, 385
 
 
 def svd(train, test):
+    import surprise
+
     frame = pd.DataFrame({"user": train.user, "item": train.item, "rating": train.rating})
     reader = surprise.Reader(rating_scale=(train.rating.min(), train.rating.max()))
     model = surprise.SVD(random_state=0).fit(
@@ -35,7 +35,7 @@ def svd(train, test):
 
 
 def ratings(path):
-    data, errors = read_dataset(path, None, None, load_settings(), rated=True, timed=False), {}
+    data, errors = dataset(None, path, rated=True), {}
     for fold in Split(by="kfold").of(data.log, seed=0):
         train, asked = Dataset(data.catalog, fold.train), (fold.test.user, fold.test.item)
         predicted = {"svd": svd(fold.train, fold.test)}
@@ -55,11 +55,16 @@ def ratings(path):
     )
 
 
-def content(device):
+def random_content():
+    """Ratings and item vectors of the thesis's sizes."""
     rng = np.random.default_rng(0)
     vectors = rng.standard_normal((ITEMS, DIMENSIONS), np.float32)
     pairs = rng.integers(USERS, size=EVENTS), rng.integers(ITEMS, size=EVENTS)
-    rated = sparse.csr_array((rng.random(EVENTS, np.float32), pairs), (USERS, ITEMS))
+    return sparse.csr_array((rng.random(EVENTS, np.float32), pairs), (USERS, ITEMS)), vectors
+
+
+def content(device):
+    rated, vectors = random_content()
     users = profiles(rated, vectors, device)
     took = seconds(lambda: profiles(rated, vectors, device))
     show(
@@ -73,5 +78,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ratings", type=Path, help="a MovieLens ratings file")
     ratings(parser.parse_args().ratings)
-    for each in {Device.CPU, Device.chosen("auto")}:
+    for each in [Device.CPU] if gpu_problem() else [Device.CPU, Device.CUDA]:
         content(each)

@@ -28,9 +28,10 @@ class Knn(RatingModel):
         """Each row's `k` most similar other rows. Pearson is the cosine of centred rows."""
         rows, counts = sparse.csr_array(rows, copy=True), np.diff(rows.indptr)
         if self.similarity == "jaccard":
-            rows.data[:], sizes = 1, device.put(counts)
+            rows.data[:] = 1
 
             def jaccard(shared: Any, one: Any, other: Any) -> Any:
+                sizes = Device.holding(shared).put(counts)
                 return off_diagonal(shared / (sizes[one] + sizes[other] - shared), one, other)
 
             return top_sparse_products(rows, rows.T.tocsr(), self.k, device, jaccard)

@@ -10,7 +10,10 @@ from ddrerank.models.device import Device
 from ddrerank.types import Floats, Ints
 
 _TINY = 1e-12
-_FLOATS_PER_ENTRY = 4  # A sparse entry's value, with the indices that go with it.
+_FLOATS_PER_ENTRY = 8  # The memory of a sparse entry's value and the indices that go with it.
+# What one number costs on the CPU, for the choice of a device. Measured by `benchmarks/devices.py`.
+_SECONDS_PER_SCORE, _SECONDS_PER_ENTRY = 1.5e-9, 4e-8
+_COLUMN_MASK = 2**32 - 1
 _GROUP_SIZE = 32
 _SVD_OVERSAMPLING = 8
 _SVD_PASSES = 3
@@ -37,6 +40,7 @@ def mean_weights(weights: sparse.csr_array) -> sparse.csr_array:
 
 def profiles(ratings: sparse.csr_array, item_vectors: Floats, device: Device) -> Floats:
     """Each user's rating-weighted sum of item vectors, of length one."""
+    device = device.for_arrays(cpu_seconds=0)  # Copying the vectors takes as long as adding them.
     rated = np.unique(ratings.indices)
     by_item = sparse.csc_array(ratings)[:, rated]
     sums = np.zeros((ratings.shape[0], item_vectors.shape[1]), np.float32)
@@ -58,6 +62,7 @@ def top_k(scores: Any, k: int, device: Device = Device.CPU) -> tuple[Ints, Float
 
 def top_products(left: Floats, right: Floats, k: int, device: Device) -> tuple[Ints, Floats]:
     """For each row of `left`, the `k` rows of `right` with the largest product."""
+    device = device.for_arrays(len(left) * len(right) * _SECONDS_PER_SCORE)
     on_device = device.put(right)
     found = [
         top_k(device.put(left[block]) @ on_device.T, k, device)
@@ -73,16 +78,21 @@ def top_sparse_products(
     device: Device = Device.CPU,
     adjust: Adjust | None = None,
 ) -> sparse.csr_array:
-    """Each row's `k` largest positive entries of `left @ right`, which is never whole in memory."""
+    """Each row's `k` largest positive entries of `left @ right`, which is never whole in memory.
+
+    Similarities are often equal. So that every device keeps the same ones, sums are made in 64 bits
+    and rounded to 32, which hides the order of addition, and the lower column wins a tie.
+    """
     widths = np.minimum((left != 0).astype(np.int64) @ np.diff(right.indptr), right.shape[1])
+    device = device.for_arrays(widths.sum() * _SECONDS_PER_ENTRY)
     # Rows of about one width share a block, so that little of it is padding.
     powers = np.frexp(widths)[1]
-    on_device = device.put(right.astype(np.float32))
+    on_device = device.put(right.astype(float))
     found = [(np.zeros(0, np.float32), np.zeros(0, int), np.zeros(0, int))]
     for power in np.unique(powers[widths > 0]).tolist():
         alike = np.flatnonzero(powers == power)
         for block in device.blocks(len(alike), _FLOATS_PER_ENTRY * 2**power):
-            product = device.put(left[alike[block]].astype(np.float32)) @ on_device
+            product = device.put(left[alike[block]].astype(float)) @ on_device
             if product.nnz:
                 found.append(_largest_entries(product, alike[block], k, device, adjust))
     values, rows, columns = map(np.concatenate, zip(*found, strict=True))
@@ -122,15 +132,17 @@ def _largest_entries(
     xp = device.arrays
     entries = xp.arange(product.nnz)
     row_of = xp.searchsorted(product.indptr, entries, side="right") - 1
-    values = (
-        adjust(product.data, device.put(rows)[row_of], product.indices) if adjust else product.data
-    )
-    padded = xp.zeros((len(rows), int(xp.diff(product.indptr).max())), np.float32)
-    padded[row_of, entries - product.indptr[row_of]] = values
-    places, best = top_k(padded, k, device)
-    kept = np.nonzero(best > 0)
-    positions = device.fetch(product.indptr)[kept[0]] + places[kept]
-    return best[kept], rows[kept[0]], device.fetch(product.indices)[positions]
+    values, columns = product.data, product.indices.astype(np.int64)
+    if adjust:
+        values = adjust(values, device.put(rows)[row_of], columns)
+    # A positive float's bits sort as the float does, so one integer orders by value, then column.
+    bits = values.astype(np.float32).view(np.int32).astype(np.int64)
+    keys = xp.zeros((len(rows), int(xp.diff(product.indptr).max())), np.int64)
+    keys[row_of, entries - product.indptr[row_of]] = bits << 32 | (_COLUMN_MASK - columns)
+    best = device.fetch(xp.partition(keys, -k, axis=1)[:, -k:] if keys.shape[1] > k else keys)
+    kept = np.nonzero(best > _COLUMN_MASK)
+    values = (best[kept] >> 32).astype(np.int32).view(np.float32)
+    return values, rows[kept[0]], _COLUMN_MASK - (best[kept] & _COLUMN_MASK)
 
 
 def reduced(matrix: Any, dimensions: int, seed: int) -> Floats:

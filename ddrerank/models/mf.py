@@ -78,13 +78,13 @@ class GradientMf(RatingModel):
                 map(sample, np.array_split(rng.permutation(rest), steps))
                 for _ in range(self.epochs)
             )
-            best = self._descended(best, epochs, sample(held), l2, run)
+            best = self._descended(best, epochs, sample(held), l2, run, len(rated))
         return scattered(best[0], users, rated.shape[0]), scattered(best[1], items, rated.shape[1])
 
     def _descended(
-        self, start: list[Any], epochs: Any, held: list[Any], l2: float, run: Run
+        self, start: list[Any], epochs: Any, held: list[Any], l2: float, run: Run, events: int
     ) -> list[Any]:
-        with tensorflow(run) as (tf, keras):
+        with tensorflow(run, events) as (tf, keras):
             factors = [keras.Variable(side) for side in start]
 
             def loss(rows: Any, columns: Any, wanted: Any, penalty: float = l2) -> Any:

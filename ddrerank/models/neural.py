@@ -10,15 +10,19 @@ from ddrerank.errors import SettingsError
 from ddrerank.models.base import Run
 from ddrerank.models.device import Device
 
+# For the choice of a device. On two cores, the networks took about this long on a large log.
+_CPU_SECONDS_PER_EVENT = 0.0003
+
 
 @contextmanager
-def tensorflow(run: Run) -> Iterator[tuple[Any, Any]]:
-    """TensorFlow and Keras, seeded."""
+def tensorflow(run: Run, events: int) -> Iterator[tuple[Any, Any]]:
+    """TensorFlow and Keras, seeded, on the device that suits training on so many events."""
     tf, keras = extras.require("neural", "A neural model"), import_module("keras")
     if keras.backend.backend() != "tensorflow":
         raise SettingsError("The neural models need Keras on TensorFlow. Unset KERAS_BACKEND.")
     keras.utils.set_random_seed(run.seed)
-    with tf.device("/GPU:0" if run.device is Device.CUDA else "/CPU:0"):
+    device = run.device.for_network("tensorflow", events * _CPU_SECONDS_PER_EVENT)
+    with tf.device("/GPU:0" if device is Device.CUDA else "/CPU:0"):
         yield tf, keras
 
 

@@ -16,6 +16,8 @@ from ddrerank.models.linalg import reduced
 from ddrerank.text.encoder import as_prose, load_encoder
 from ddrerank.types import Floats
 
+_CPU_SECONDS_PER_TEXT = 0.001  # Measured on 16 cores, with the default encoder.
+
 _log = logging.getLogger(__name__)
 
 
@@ -57,7 +59,8 @@ class Sentence(ContentModel):
         return np.asarray(vectors[pd.Index(known).get_indexer(pd.Index(keys))], np.float32)
 
     def _encoded(self, texts: list[str], run: Run) -> Floats:
-        model = load_encoder(self.encoder, str(run.device))
+        device = run.device.for_network("torch", len(texts) * _CPU_SECONDS_PER_TEXT)
+        model = load_encoder(self.encoder, str(device))
         return np.asarray(model.encode(texts, normalize_embeddings=True, show_progress_bar=False))
 
     def _fingerprint(self) -> str:

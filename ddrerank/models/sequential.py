@@ -50,7 +50,7 @@ class SequentialModel(Model):
         # Token 0 pads a batch.
         sessions = [1 + np.searchsorted(used, items) for items in grouped.lists()]
         last = np.zeros((len(latest), self.dimensions), np.float32)
-        with tensorflow(run) as (tf, keras):
+        with tensorflow(run, len(data.log)) as (tf, keras):
             tokens = keras.Input([None], dtype="int64")
             embedding = keras.layers.Embedding(len(used) + 1, self.dimensions)
             network = keras.Model(tokens, self.states(keras, embedding(tokens)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from ddrerank import extras
 from ddrerank.config import Settings
 from ddrerank.errors import DdrerankError, InputError, SettingsError, StoreError
-from ddrerank.models.device import Device
+from ddrerank.models.device import gpu_problem
 from ddrerank.online.assignment import Assignment
 from ddrerank.online.host_ids import id_match
 from ddrerank.online.search import Request
@@ -55,14 +55,20 @@ def _finding(check: str, look: Callable[[], str]) -> Finding:
 
 def _extras(settings: Settings) -> str:
     check_settings(settings)
-    device = Device.chosen(settings.device)
     if any(
         s.sql for s in (settings.items, *settings.event_sources, settings.users, settings.lineage)
     ):
         extras.require("sql", "A SQL source")
     absent = [extra for extra in extras.EXTRAS if not extras.is_installed(extra)]
     others = f" To add the others: {extras.install_command(','.join(absent))}" if absent else ""
-    return f"All that the settings need is installed. Models train on {device}.{others}"
+    return f"All that the settings need is installed.{_gpu(settings)}{others}"
+
+
+def _gpu(settings: Settings) -> str:
+    if settings.device == "cpu" or not extras.is_installed("gpu"):
+        return ""
+    problem = gpu_problem()
+    return f" The GPU is not used: {problem}." if problem else " The GPU works."
 
 
 def _folder(path: Path) -> str:

@@ -38,7 +38,7 @@ _log = logging.getLogger(__name__)
 def check_settings(settings: Settings) -> None:
     """Raise now what learning would raise later."""
     blended_models(settings)
-    Device.chosen(settings.device)
+    Device.checked(settings.device)
     stemmer(settings.language)
     if settings.semantic:
         extras.check("text", "The setting 'semantic'")
@@ -48,7 +48,7 @@ def check_settings(settings: Settings) -> None:
 def training_run(settings: Settings) -> Run:
     cache = Path(settings.cache).expanduser()
     state = cache / "state" / f"{settings.name}-{xxh3_64_hexdigest(settings.store.encode())}"
-    return Run(settings.seed, Device.chosen(settings.device), cache, state)
+    return Run(settings.seed, Device.checked(settings.device), cache, state)
 
 
 def index_catalog(catalog: Catalog, settings: Settings, run: Run) -> IndexedCatalog:
