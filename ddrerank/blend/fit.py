@@ -51,6 +51,7 @@ def _fitted(
 ) -> dict[str, float]:
     """The first column of `features` is the text, and the others are the manifest's signals."""
     from scipy.optimize import minimize  # Slow to import, and a search backend never fits.
+    from threadpoolctl import threadpool_limits
 
     signals, starts, sizes = manifest.signals.values(), examples.starts, examples.sizes
     offsets = np.log(examples.represents, dtype=np.float32)
@@ -71,6 +72,7 @@ def _fitted(
 
     ranges = [(0, 0) if each.name in unused else (each.floor, MAX_WEIGHT / 2) for each in signals]
     bounds = [(1, 1) if manifest.made_up_queries else TEXT_EXPONENTS, *ranges]
-    text, *found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x
+    with threadpool_limits(1):  # The products are so small that threads only get in the way.
+        text, *found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x
     divisor = max(text, float((examples.signals @ found).max()) / _HIGHEST_EXPONENT)
     return {s.name: round(float(w / divisor), 3) for s, w in zip(signals, found, strict=True)}

@@ -67,7 +67,7 @@ class Catalog:
     def text(self, column: str) -> list[str]:
         if column not in self.frame:
             return [""] * len(self)
-        return self.frame[column].astype("str").fillna("").tolist()
+        return _cells(self.frame[column].astype("str"), "")
 
     def records(self, only: Sequence[str] | None = None) -> Iterator[Json]:
         """Each item as a search returns it, or `only` some of its columns beside its id."""
@@ -75,14 +75,16 @@ class Catalog:
         for start in range(0, len(self), _ROWS_PER_BLOCK):
             block = frame[start : start + _ROWS_PER_BLOCK]
             names = list(block.columns)
-            columns = [c.astype(object).where(c.notna(), None).tolist() for _, c in block.items()]
+            columns = [_cells(column, None) for _, column in block.items()]
             yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
     def parent_records(self) -> dict[str, Json]:
         """The items that have children, by id."""
         rows = np.unique(self.parent_rows[self.parent_rows >= 0])
-        parents = Catalog(self.frame.iloc[rows], self.created[rows]).records()
-        return {parent["item_id"]: parent for parent in parents}
+        return {parent["item_id"]: parent for parent in self.take(rows).records()}
+
+    def take(self, rows: Ints | slice) -> "Catalog":
+        return Catalog(self.frame.iloc[rows], self.created[rows])
 
     def record(self, item: str) -> Json | None:
         if item not in self._row_of:
@@ -135,6 +137,11 @@ def read_catalog(tables: Iterable[Table], source: ItemSource, *, partial: bool =
         blank = frame["created_at"] if partial else None
         frame["created_at"] = pd.Series(spelt, dtype="str").where(~np.isnan(created), blank)
     return Catalog(frame, created) if partial else _in_order(frame, created)
+
+
+def _cells(column: "pd.Series[Any]", missing: str | None) -> list[Any]:
+    cells: list[Any] = column.to_numpy(object, na_value=missing).tolist()  # type: ignore[arg-type]
+    return cells
 
 
 def _in_order(frame: pd.DataFrame, created: Floats) -> Catalog:

@@ -58,7 +58,7 @@ class RankingTask:
         # Of two alternatives that were named, the first goes into the blend.
         named = {model.signal: model for model in list(models.values())[::-1]}
         in_blend = blended_models(self._settings) | named
-        learner = Learner(self._data.catalog, self._settings, Tuning(), in_blend, self._run)
+        learner = Learner(self._settings, Tuning(), in_blend, self._run)
         found, fitted = Answers(self._task, self._k, self._data, self._run), None
         for number, fold in enumerate(folds, 1):
             _log.info("Fold %d of %d", number, len(folds))

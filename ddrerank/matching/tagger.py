@@ -52,6 +52,11 @@ _NAME, _PARENT, _SUMMARY, _BODY, _NAME_SHARE, _AS_TYPED, _ANYWHERE = map(
 )
 
 
+class NewWords(NamedTuple):
+    stems: dict[str, str]  # By word.
+    added: set[str]  # Stems that belong to no word, such as a name's initials.
+
+
 class _Token(NamedTuple):
     words: list[str]  # All that it can be found by.
     stems: tuple[str, ...]  # Of those, without repeats.
@@ -89,8 +94,8 @@ class Tagger:
         self, parents: Mapping[str, Json], stem: Callable[[str], str], usual_length: float
     ) -> None:
         self._parents, self._stem, self._usual_length = parents, stem, usual_length
-        self.stems: dict[str, str] = {}  # Of every word that was tagged.
-        self.name_stems: set[str] = set()  # Those that matchers added.
+        self._stems: dict[str, str] = {}  # Of every word that was tagged.
+        self._new = NewWords({}, set())
         self._token = lru_cache(4 * _CACHED_TEXTS)(self._read_token)
         self._name = lru_cache(_CACHED_TEXTS)(self._read_name)
         self._label = lru_cache(_CACHED_TEXTS)(self._read_label)
@@ -135,6 +140,11 @@ class Tagger:
         impacts = {(_SUMMARY if s in summary else _BODY) + s: x for s, x in body.items()}
         return ItemTags.joined(impacts | name.shares, " ".join(filter(None, others)))
 
+    def new_words(self) -> NewWords:
+        """Those that were met for the first time since the last call."""
+        found, self._new = self._new, NewWords({}, set())
+        return found
+
     def _body(
         self, item: Mapping[str, Any], passages: list[_Passage], labelled: frozenset[str]
     ) -> dict[str, int]:
@@ -178,10 +188,10 @@ class Tagger:
     def _read_token(self, token: str) -> _Token:
         spelt = spellings(token)
         for word in spelt:
-            if word not in self.stems:
-                self.stems[word] = self._stem(word)
+            if word not in self._stems:
+                self._stems[word] = self._new.stems[word] = self._stem(word)
         in_order = [w for w in camel_case_words(token) if not (w in STOP_WORDS or is_unspaced(w))]
-        stem = self.stems.__getitem__
+        stem = self._stems.__getitem__
         return _Token(spelt, tuple(dict.fromkeys(map(stem, spelt))), tuple(map(stem, in_order)))
 
     def _read_passage(self, text: str) -> _Passage:
@@ -194,16 +204,16 @@ class Tagger:
 
     def _read_label(self, text: str) -> _Label:
         spelt = frozenset().union(*(self._token(token).words for token in tokens(text)))
-        return _Label(spelt, frozenset(map(self.stems.__getitem__, spelt)), {})
+        return _Label(spelt, frozenset(map(self._stems.__getitem__, spelt)), {})
 
     def _read_name(self, name: str) -> _Label:
         label, letters = self._read_label(name), sum(map(len, tokens(name)))
         shares = {
-            _NAME_SHARE + self.stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
+            _NAME_SHARE + self._stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
             for word in sorted(label.words, key=len)
         }
         added = _added_stems(name)
-        self.name_stems |= added
+        self._new.added.update(added)
         return _Label(label.words, label.stems | added, _at_most_full(shares))
 
 

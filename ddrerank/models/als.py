@@ -1,5 +1,6 @@
 """Matrix factorisation for implicit feedback, by alternating least squares (Hu et al., 2008)."""
 
+import os
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,10 @@ from ddrerank.data.log import Dataset
 from ddrerank.data.ratings import Ratings
 from ddrerank.models.base import Grid, Learned, Model, Run
 from ddrerank.models.linalg import scattered
+
+# Each row makes several tiny BLAS calls, and threads queue for a lock in OpenBLAS to make them.
+# Measured on 16 cores: 32 factors were quickest on one thread, and 128 on four.
+_FACTORS_PER_THREAD = 32
 
 
 class Als(Model):
@@ -34,6 +39,7 @@ class Als(Model):
         users, items = np.flatnonzero(np.diff(ratings.indptr)), np.unique(ratings.indices)
         user_factors = item_factors = np.zeros((0, self.factors), np.float32)
         if ratings.nnz:
+            threads = max(1, min(self.factors // _FACTORS_PER_THREAD, os.cpu_count() or 1))
             # The library spreads rows over threads itself; BLAS threads would fight them.
             with threadpool_limits(1, "blas"):
                 solver = AlternatingLeastSquares(
@@ -41,6 +47,7 @@ class Als(Model):
                     regularization=self.regularization,
                     iterations=self.iterations,
                     random_state=run.seed,
+                    num_threads=threads,
                 )
                 solver.fit(_with_32_bit_indices(ratings[users][:, items]), show_progress=False)
             user_factors, item_factors = solver.user_factors, solver.item_factors

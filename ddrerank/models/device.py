@@ -12,11 +12,9 @@ from scipy import sparse
 from ddrerank import extras
 from ddrerank.errors import SettingsError
 
-# CuPy compiles its kernels on first use, so work that the CPU ends sooner stays there.
-# Measured on an H100 with `benchmarks/devices.py`.
-_CUPY_START_SECONDS = 8.0
-# torch and TensorFlow bring compiled kernels. Measured for torch.
-_NETWORK_START_SECONDS = 2.0
+# Starting to use a GPU took 5 to 16 s, mostly to compile kernels, so `auto` takes it only for work
+# that would take the CPU longer than this. Measured on an H100 with `benchmarks/devices.py`.
+_WORTH_A_GPU_SECONDS = 20.0
 
 _CPU_BLOCK_BYTES = 2**27
 _GPU_SHARE_PER_BLOCK = 1 / 8  # Leaves room for the indices and copies that a top-k makes.
@@ -47,7 +45,7 @@ class Device(StrEnum):
         """Where to do array work that would take about this long on the CPU."""
         if self is not Device.AUTO:
             return self
-        if cpu_seconds < _CUPY_START_SECONDS or not extras.is_installed("gpu"):
+        if cpu_seconds < _WORTH_A_GPU_SECONDS or not extras.is_installed("gpu"):
             return Device.CPU
         if problem := gpu_problem():
             _log.warning("Staying on the CPU: %s.", problem)
@@ -56,7 +54,7 @@ class Device(StrEnum):
 
     def for_network(self, library: str, cpu_seconds: float) -> "Device":
         """The same for `torch` or `tensorflow`. Each has its own CUDA libraries, or none."""
-        if self is Device.CPU or (self is Device.AUTO and cpu_seconds < _NETWORK_START_SECONDS):
+        if self is Device.CPU or (self is Device.AUTO and cpu_seconds < _WORTH_A_GPU_SECONDS):
             return Device.CPU
         module = import_module(library)
         if module.cuda.is_available() if library == "torch" else _tensorflow_gpus(module):

@@ -12,7 +12,7 @@ from ddrerank.types import Floats, Ints
 _TINY = 1e-12
 _FLOATS_PER_ENTRY = 8  # The memory of a sparse entry's value and the indices that go with it.
 # What one number costs on the CPU, for the choice of a device. Measured by `benchmarks/devices.py`.
-_SECONDS_PER_SCORE, _SECONDS_PER_ENTRY = 1.5e-9, 4e-8
+_SECONDS_PER_SCORE, _SECONDS_PER_ENTRY = 1.5e-9, 8e-8
 _COLUMN_MASK = 2**32 - 1
 _GROUP_SIZE = 32
 _SVD_OVERSAMPLING = 8

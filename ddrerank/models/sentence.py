@@ -1,6 +1,7 @@
 """Content vectors from a pretrained sentence-transformers model."""
 
 import logging
+import os
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,7 +17,7 @@ from ddrerank.models.linalg import reduced
 from ddrerank.text.encoder import as_prose, load_encoder
 from ddrerank.types import Floats
 
-_CPU_SECONDS_PER_TEXT = 0.001  # Measured on 16 cores, with the default encoder.
+_CORE_SECONDS_PER_TEXT = 0.015  # Measured with the default encoder, for the choice of a device.
 
 _log = logging.getLogger(__name__)
 
@@ -59,7 +60,8 @@ class Sentence(ContentModel):
         return np.asarray(vectors[pd.Index(known).get_indexer(pd.Index(keys))], np.float32)
 
     def _encoded(self, texts: list[str], run: Run) -> Floats:
-        device = run.device.for_network("torch", len(texts) * _CPU_SECONDS_PER_TEXT)
+        cpu_seconds = len(texts) * _CORE_SECONDS_PER_TEXT / (os.cpu_count() or 1)
+        device = run.device.for_network("torch", cpu_seconds)
         model = load_encoder(self.encoder, str(device))
         return np.asarray(model.encode(texts, normalize_embeddings=True, show_progress_bar=False))
 

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from ddrerank.online.people import PEOPLE_TABLE
 from ddrerank.pipeline.access import access_columns, check_access_columns
 from ddrerank.pipeline.build_edits import apply_held
 from ddrerank.pipeline.checks import check_ids, check_quality, check_size
+from ddrerank.pipeline.garbage import rare_collections
 from ddrerank.pipeline.held_changes import Held, after_build, change_held, read_held
 from ddrerank.pipeline.inputs import Given, Sources, read_sources, with_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
@@ -26,7 +27,7 @@ from ddrerank.pipeline.publishing import clear_abandoned, discarded_on_failure, 
 from ddrerank.pipeline.repair import prepare
 from ddrerank.pipeline.summary import Summary, summarise
 from ddrerank.stores import open_store, store_of
-from ddrerank.stores.base import Store, stored_revision
+from ddrerank.stores.base import Store, UserRecord, stored_revision
 from ddrerank.stores.tables import Tables
 from ddrerank.types import Json
 
@@ -59,6 +60,7 @@ def build(
         return build_into(opened, loaded, Sources(items, events, users, lineage), force=force)
 
 
+@rare_collections()
 def build_into(
     store: Store,
     settings: Settings,
@@ -112,21 +114,22 @@ def _build(
     """`yardstick` is the build that this one must not fall far short of."""
     _log.info("Indexing %s items", f"{len(inputs.data.catalog):,}")
     tuning = stored_revision(store.documents).tuning
-    learner, vectors = Learner(inputs.data.catalog, settings, tuning), store.builds.vector_dialect()
+    learner, vectors = Learner(settings, tuning), store.builds.vector_dialect()
     facts = facts | {"exported": inputs.on_known_items, "trusted_time": inputs.trusted_time}
     draft = learner.draft(inputs.data, vectors=vectors, **facts)
     with discarded_on_failure(store, draft.manifest), ThreadPoolExecutor(1) as background:
-        _log.info("Writing build %s", draft.manifest.build)
-        store.builds.begin(draft.manifest, draft.items())
-        Tables.of_build(store.builds, draft.manifest.build).put(
-            draft.tables() | {PEOPLE_TABLE: inputs.links}
-        )
-        settled = background.submit(store.builds.settle, draft.manifest)
-        draft = learner.fitted(draft)
+        with learner.fitting(draft) as fitted:
+            _log.info("Writing build %s", draft.manifest.build)
+            store.builds.begin(draft.manifest, draft.items())
+            Tables.of_build(store.builds, draft.manifest.build).put(
+                draft.tables() | {PEOPLE_TABLE: inputs.links}
+            )
+            settled = background.submit(store.builds.settle, draft.manifest)
+            draft = fitted()
         if yardstick:
             check_quality(yardstick, draft, learner, store.reader, inputs.excluded)
-        settled.result()
-        store.builds.finish(draft.manifest, draft.users(inputs.absorbed, inputs.erasures))
+        users = draft.users(inputs.absorbed, inputs.erasures)
+        store.builds.finish(draft.manifest, _until_settled(users, settled))
         earlier, exported = export
         # From here on, `change_items` edits this build too. It missed the changes made until now.
         later = {
@@ -137,6 +140,12 @@ def _build(
     if earlier or read_held(store.documents):
         change_held(store.documents, lambda held: after_build(held, earlier, exported.record))
     return draft.manifest
+
+
+def _until_settled(users: Iterable[UserRecord], settled: Future[None]) -> Iterator[UserRecord]:
+    """Users are stored while the items settle, but the build is not finished before that ends."""
+    yield from users
+    settled.result()
 
 
 def _note_failure(error: SettingsError, store: Any, name: str | None, overrides: Json) -> None:

@@ -50,7 +50,7 @@ def check_quality(
     searches = [
         LoggedQuery(c.at, users.get(c.user, -1), c.query, r) for c, r in zip(old, rows, strict=True)
     ]
-    new = list(learner.replay(draft, searches[0].at).examples(searches))
+    new = learner.replay(draft, searches[0].at).examples(searches)
     # A search whose query no longer finds its item scores zero.
     scores = dict(zip(map(_identity, new), _scores(new, draft.manifest, learner), strict=True))
     before = np.array(_scores(old, served, learner))

@@ -1,8 +1,9 @@
 """What follows from the catalog alone: its items' tags and rare words, and its vocabulary."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,18 @@ import orjson
 from ddrerank.data.catalog import Catalog
 from ddrerank.features.items import TYPICAL_RARITY, ItemFeatures, ItemRecord
 from ddrerank.matching.meaning import CLUSTERS_TABLE, with_cluster
-from ddrerank.matching.tagger import SEARCHED_ONLY, Tagger, body_length, name_length
+from ddrerank.matching.tagger import SEARCHED_ONLY, NewWords, Tagger, body_length, name_length
+from ddrerank.pipeline.parallel import in_parallel
 from ddrerank.pipeline.sentence_vectors import SentenceVectors
-from ddrerank.text.index import TagIndex
-from ddrerank.text.tags import Field
+from ddrerank.text.index import Postings, TagIndex
+from ddrerank.text.tags import Field, ItemTags
 from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
 from ddrerank.text.words import stemmer, words
-from ddrerank.types import Json
+from ddrerank.types import Ints, Json
 from ddrerank.vectors import encoded
 
 _WORDS_PER_LABEL = 8
+_ITEMS_PER_BLOCK = 5_000
 
 
 class WholeCatalog(NamedTuple):
@@ -38,18 +41,18 @@ class IndexedCatalog:
         language: str | None,
         sentences: SentenceVectors | None = None,
         whole: WholeCatalog | None = None,
+        meanwhile: Callable[[], object] = tuple,
     ) -> None:
+        """`meanwhile` is called while other processes tag the items."""
         self.catalog, self.sentences, self._is_whole = catalog, sentences, whole is None
         self._names, self._parent_ids = catalog.text("name"), catalog.text("parent_id")
         parents = {**(whole.parents if whole else {}), **catalog.parent_records()}
         self.usual_length = whole.usual_length if whole else _usual_length(catalog)
         stem = whole.vocabulary.stem if whole else stemmer(language)
-        tagger = Tagger(parents, stem, self.usual_length)
-        self.tags = list(map(tagger.tags, catalog.records()))
-        if sentences:
-            self.tags = list(map(with_cluster, self.tags, sentences.clusters.tolist()))
-        self.index = TagIndex.of(self.tags)
-        self.vocabulary = Vocabulary.of(self.index, tagger.stems, tagger.name_stems, language)
+        clusters = sentences.clusters.tolist() if sentences else None
+        self.tags, self.index, self.vocabulary = _tagged(
+            catalog, Tagger(parents, stem, self.usual_length), clusters, language, meanwhile
+        )
         with_children = set(self._parent_ids)
         pairs = zip(catalog.ids, self._parent_ids, strict=True)
         self.parents = [item if item in with_children else parent for item, parent in pairs]
@@ -67,17 +70,19 @@ class IndexedCatalog:
         return {VOCABULARY_TABLE: self.vocabulary.stored(), **clusters}
 
     def records(
-        self, learned: Iterable[tuple[dict[str, float], ItemFeatures]]
+        self, learned: Iterable[tuple[dict[str, float], ItemFeatures]], rows: Ints | None = None
     ) -> Iterator[ItemRecord]:
-        """`learned` holds each item's numbers and features."""
-        length_of, created = cache(name_length), self.catalog.created.tolist()
-        for row, (source, rest) in enumerate(zip(self.catalog.records(), learned, strict=True)):
+        """Those of `rows`, or else of all. `learned` holds each one's numbers and features."""
+        rows = np.arange(len(self.catalog)) if rows is None else rows
+        length_of, items = cache(name_length), self.catalog.take(rows)
+        columns = rows.tolist(), items.records(), items.created.tolist(), learned
+        for row, source, created, rest in zip(*columns, strict=True):
             yield ItemRecord(
                 source["item_id"],
                 orjson.dumps(source),
                 self.tags[row],
                 length_of(source["name"]),
-                None if math.isnan(created[row]) else created[row],
+                None if math.isnan(created) else created,
                 *rest,
                 meaning=encoded(self.sentences.vectors[row]) if self.sentences else "",
             )
@@ -96,6 +101,29 @@ class IndexedCatalog:
             return {tag: rarity(tag) for tag in list(tags)[:_WORDS_PER_LABEL] if rarity(tag)}
 
         return {key: rare(text) for key, text in texts.items()}
+
+
+def _tagged(
+    catalog: Catalog,
+    tagger: Tagger,
+    clusters: list[int] | None,
+    language: str | None,
+    meanwhile: Callable[[], object],
+) -> tuple[list[ItemTags], TagIndex, Vocabulary]:
+    def block(start: int) -> tuple[list[ItemTags], Postings, NewWords]:
+        rows = slice(start, start + _ITEMS_PER_BLOCK)
+        tags = list(map(tagger.tags, catalog.take(rows).records()))
+        if clusters:
+            tags = list(map(with_cluster, tags, clusters[rows]))
+        return tags, Postings.of(tags), tagger.new_words()
+
+    with in_parallel(block, range(0, max(len(catalog), 1), _ITEMS_PER_BLOCK)) as blocks:
+        meanwhile()
+        tags, postings, found = zip(*blocks, strict=True)
+    index = TagIndex.joined(postings)
+    stems = {word: stem for each in found for word, stem in each.stems.items()}
+    added = chain.from_iterable(each.added for each in found)
+    return list(chain.from_iterable(tags)), index, Vocabulary.of(index, stems, added, language)
 
 
 def _usual_length(catalog: Catalog) -> float:

@@ -2,8 +2,10 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,19 +53,23 @@ def training_run(settings: Settings) -> Run:
     return Run(settings.seed, Device.checked(settings.device), cache, state)
 
 
-def index_catalog(catalog: Catalog, settings: Settings, run: Run) -> IndexedCatalog:
-    if not settings.semantic:
-        return IndexedCatalog(catalog, settings.language)
-    sentences = sentence_vectors(catalog, sentence_model(settings), run)
-    return IndexedCatalog(catalog, settings.language, sentences)
+def index_catalog(
+    catalog: Catalog, settings: Settings, run: Run, meanwhile: Callable[[], object] = tuple
+) -> IndexedCatalog:
+    model = sentence_model(settings) if settings.semantic else None
+    sentences = sentence_vectors(catalog, model, run) if model else None
+    return IndexedCatalog(catalog, settings.language, sentences, meanwhile=meanwhile)
 
 
 class Learner:
     """Learns from any log over one catalog, and works out only once what needs no events."""
 
+    # Both are made by the first `draft`.
+    _indexed: IndexedCatalog
+    search: LocalSearch
+
     def __init__(
         self,
-        catalog: Catalog,
         settings: Settings,
         tuning: Tuning,
         models: Mapping[str, Model] | None = None,
@@ -73,8 +79,7 @@ class Learner:
         default to those of the settings."""
         self._settings, self._models = settings, models or blended_models(settings)
         self._run = run or training_run(settings)
-        self._indexed = index_catalog(catalog, settings, self._run)
-        self.search = LocalSearch(self._indexed, tuning)
+        self._tuning = tuning
         self._timeless: dict[str, Learned] = {}
 
     def draft(
@@ -83,7 +88,12 @@ class Learner:
         """With the default weights. `trained` holds, by signal, what has been learned from this
         same data already, and `placement` the manifest's other fields."""
         _log.info("Training %s", ", ".join(self._models))
-        models, now = self._trained(data, trained or {}), time.time()
+        learned = dict(trained or {})
+        if not hasattr(self, "search"):
+            train = partial(self._train, data, learned)
+            self._indexed = index_catalog(data.catalog, self._settings, self._run, meanwhile=train)
+            self.search = LocalSearch(self._indexed, self._tuning)
+        models, now = self._trained(data, learned), time.time()
         manifest = Manifest(
             build=build_id(now),
             built_at=now,
@@ -108,16 +118,28 @@ class Learner:
         )
         return Draft(data, self._indexed, models, manifest)
 
-    def fitted(self, draft: Draft) -> Draft:
+    @contextmanager
+    def fitting(self, draft: Draft) -> Iterator[Callable[[], Draft]]:
+        """Start to replay the log on other cores. What this yields gives the fitted draft."""
         searches, are_made_up = logged_queries(draft.data, self._settings.seed)
         if len(searches) < MIN_EXAMPLES:
-            return draft
+            yield lambda: draft
+            return
         _log.info("Fitting the weights on %s past searches", f"{len(searches):,}")
         replay = self.replay(draft, searches[0].at)
-        examples = list(replay.examples(searches))
         manifest = draft.manifest.model_copy(update={"made_up_queries": are_made_up})
-        manifest = self._with_weights(manifest, examples)
-        return replace(draft, manifest=manifest, examples=examples, replay=replay)
+        with replay.running(searches) as replayed:
+
+            def fitted() -> Draft:
+                examples = list(replayed)
+                weighted = self._with_weights(manifest, examples)
+                return replace(draft, manifest=weighted, examples=examples, replay=replay)
+
+            yield fitted
+
+    def fitted(self, draft: Draft) -> Draft:
+        with self.fitting(draft) as fitted:
+            return fitted()
 
     def replay(self, draft: Draft, start: float) -> Replay:
         """For searches from `start` on. The fit's serves again if it knows nothing later."""
@@ -131,15 +153,20 @@ class Learner:
         boosts, rules = self.search.tuning.field_boosts, self.search.rule_effects(stacked)
         return reciprocal_ranks(stacked.ranks(weights, boosts, rules))
 
-    def _trained(self, data: Dataset, trained: Mapping[str, Learned]) -> TrainedModels:
-        learned = {**self._timeless, **trained}
-        models = {**self._models, **({} if data.lineage is None else {"lineage": Lineage()})}
-        for name, model in models.items():
+    def _trained(self, data: Dataset, learned: dict[str, Learned]) -> TrainedModels:
+        self._train(data, learned)
+        return TrainedModels(self._indexed, self._models_for(data), learned)
+
+    def _train(self, data: Dataset, learned: dict[str, Learned]) -> None:
+        """Add to `learned` the models that it lacks."""
+        for name, model in self._models_for(data).items():
             if name not in learned:
-                learned[name] = model.train(data, self._run)
+                learned[name] = self._timeless.get(name) or model.train(data, self._run)
             if not model.reads_events:
                 self._timeless[name] = learned[name]
-        return TrainedModels(self._indexed, models, learned)
+
+    def _models_for(self, data: Dataset) -> dict[str, Model]:
+        return {**self._models, **({} if data.lineage is None else {"lineage": Lineage()})}
 
     def _with_weights(self, manifest: Manifest, examples: Sequence[Example]) -> Manifest:
         held_out = [each for each in examples if each.held_out]

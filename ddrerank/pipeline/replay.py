@@ -1,9 +1,12 @@
 """Turn logged searches into training examples, using nothing that happened at or after each."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
+from numpy.random import Generator
 
 from ddrerank.blend.examples import DEPTH, Example
 from ddrerank.blend.formula import Boosts, best_first, signal_columns
@@ -13,6 +16,7 @@ from ddrerank.features.items import ItemTable
 from ddrerank.features.users import Profile
 from ddrerank.pipeline.local_search import LocalSearch, Matches
 from ddrerank.pipeline.logged_queries import LoggedQuery
+from ddrerank.pipeline.parallel import in_parallel
 from ddrerank.pipeline.signal_training import item_numbers, learned_tables
 from ddrerank.pipeline.trained_models import TrainedModels
 from ddrerank.signals import found_items, signal_values
@@ -38,19 +42,35 @@ class Replay:
     ) -> None:
         self.start = start
         self._data, self._models, self._search, self._manifest = data, models, search, manifest
-        self._rng = np.random.default_rng(seed)
+        self._seed = seed
         self._defaults = {name: signal.default for name, signal in manifest.signals.items()}
 
-    def examples(self, searches: Sequence[LoggedQuery]) -> Iterator[Example]:
-        """One for each search that finds the item that was opened."""
+    @contextmanager
+    def running(self, searches: Sequence[LoggedQuery]) -> Iterator[Iterator[Example]]:
+        """Start on the examples: one for each search that finds the item that was opened."""
         step = math.ceil(len(searches) / _SIMULATED_BUILDS) or 1
-        for first in range(0, len(searches), step):
-            earlier = self._data.before(built := searches[first].at)
-            items = self._models.table(item_numbers(earlier, built))
-            learned = learned_tables(earlier, self._manifest.user_key)
-            for search in sorted(searches[first : first + step], key=lambda each: each.query):
-                if example := self._example(search, items, learned):
-                    yield example
+
+        def period(first: int) -> list[Example]:
+            rng = np.random.default_rng([self._seed, first])
+            return self._period(searches[first : first + step], rng)
+
+        # A search by meaning runs the encoder, whose threads do not survive a fork.
+        may_fork = not self._manifest.semantic
+        with in_parallel(period, range(0, len(searches), step), may_fork=may_fork) as periods:
+            yield itertools.chain.from_iterable(periods)
+
+    def examples(self, searches: Sequence[LoggedQuery]) -> list[Example]:
+        with self.running(searches) as examples:
+            return list(examples)
+
+    def _period(self, searches: Sequence[LoggedQuery], rng: Generator) -> list[Example]:
+        """The searches that one simulated build serves."""
+        earlier = self._data.before(built := searches[0].at)
+        items = self._models.table(item_numbers(earlier, built))
+        learned = learned_tables(earlier, self._manifest.user_key)
+        by_query = sorted(searches, key=lambda each: each.query)  # Its matches are cached.
+        examples = (self._example(search, items, learned, rng) for search in by_query)
+        return list(filter(None, examples))
 
     def _profile(self, user: int, at: float) -> Profile:
         if user < 0:
@@ -60,7 +80,9 @@ class Replay:
         earlier = events[: np.searchsorted(log.time[events], at)]
         return self._models.profile(user, log, earlier, self._data.teams)
 
-    def _example(self, search: LoggedQuery, items: ItemTable, learned: Json) -> Example | None:
+    def _example(
+        self, search: LoggedQuery, items: ItemTable, learned: Json, rng: Generator
+    ) -> Example | None:
         signals, profile = self._manifest.signals, self._profile(search.user, search.at)
         context = Context(profile, search.at, learned.get, search.query)
         values = signal_values(signals.values(), context)
@@ -68,7 +90,7 @@ class Replay:
         target = int(np.searchsorted(matches.rows, search.item))
         if search.item not in matches.rows[target:][:1] or items.created[search.item] > search.at:
             return None
-        kept, represents = self._candidates(matches, target, values, items, search.at)
+        kept, represents = self._candidates(matches, target, values, items, search.at, rng)
         rows = matches.rows[kept]
         ids = [self._data.catalog.ids[row] for row in rows.tolist()]
         return Example(
@@ -90,6 +112,7 @@ class Replay:
         values: Mapping[str, Values],
         items: ItemTable,
         at: float,
+        rng: Generator,
     ) -> tuple[Ints, Floats]:
         """Priority sampling: the likely matches for certain, and the rest standing for others."""
         is_later = items.created[matches.rows] > at
@@ -103,7 +126,7 @@ class Replay:
         likelihood = np.exp(np.maximum(scores - scores.max(), -60), dtype=np.float32) * ~is_later
         # The text order's first page is kept too, so that its rank is exact where it counts.
         likelihood[[target, *best_first(text, DEPTH)]] = np.inf
-        priority = likelihood / (1 - self._rng.random(len(text), np.float32))
+        priority = likelihood / (1 - rng.random(len(text), np.float32))
         *kept, cut = best_first(priority, _CANDIDATES + 1)
         kept.sort()
         return np.array(kept), np.maximum(1, priority[cut] / likelihood[kept])

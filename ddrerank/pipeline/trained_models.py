@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
+from ddrerank.blend.formula import TIE_BREAKERS
 from ddrerank.data.log import Log
 from ddrerank.features.items import ItemFeatures, ItemRecord, ItemTable
 from ddrerank.features.users import (
@@ -57,9 +58,12 @@ class TrainedModels:
         return ItemTable(index, created, numbers, self._vectors, self._vectors[:, :0])
 
     def records(self, numbers: Mapping[str, Floats]) -> Iterator[ItemRecord]:
-        rows = np.column_stack(list(numbers.values())).astype(float).round(3).tolist()
-        named = ({name: x for name, x in zip(numbers, row, strict=True) if x} for row in rows)
-        return self._indexed.records(zip(named, map(self._features, range(len(rows))), strict=True))
+        """In the order of an engine's index, so that the engine need not sort them."""
+        rows = np.lexsort([-numbers[name] for name in reversed(TIE_BREAKERS)])
+        values = np.column_stack(list(numbers.values()))[rows].astype(float).round(3).tolist()
+        named = ({name: x for name, x in zip(numbers, each, strict=True) if x} for each in values)
+        learned = zip(named, map(self._features, rows.tolist()), strict=True)
+        return self._indexed.records(learned, rows)
 
     def profile(self, user: int, log: Log, events: Ints, teams: Mapping[str, list[str]]) -> Profile:
         """The profile that follows from these events of this user."""

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from ddrerank.lazy import cached_property
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
@@ -16,6 +17,25 @@ from ddrerank.types import Floats, Ints, Mask
 
 # About how many array reads one binary search costs.
 _SEARCH_COST = 16
+
+
+class Postings(NamedTuple):
+    """The tags of some items, in the items' order."""
+
+    hashes: NDArray[np.uint64]  # Of the distinct tags, sorted.
+    tags: Ints  # Each item's tags in turn, as positions in `hashes`.
+    impacts: NDArray[np.uint8]  # One for each of `tags`.
+    counts: Ints  # How many tags each item has.
+
+    @classmethod
+    def of(cls, items: Sequence[ItemTags]) -> "Postings":
+        counts = [item.text.count(" ") + 1 for item in items]
+        tags = chain.from_iterable(item.text.encode().split(b" ") for item in items)
+        every = np.fromiter(map(xxh3_64_intdigest, tags), np.uint64, sum(counts))
+        hashes, numbers = np.unique(every, return_inverse=True)
+        padded = (item.impacts.ljust(n, b"\0") for item, n in zip(items, counts, strict=True))
+        impacts = np.frombuffer(b"".join(padded), np.uint8)
+        return cls(hashes, numbers.astype(np.int32), impacts, np.array(counts, int))
 
 
 @dataclass(frozen=True)
@@ -30,25 +50,28 @@ class TagIndex:
 
     @classmethod
     def of(cls, items: Sequence[ItemTags]) -> "TagIndex":
-        numbers = _Numbering()
-        tags = chain.from_iterable(item.text.split(" ") for item in items)
-        numbered = np.fromiter(map(numbers.__getitem__, tags), np.int32)
-        hashes = np.fromiter(map(tag_hash, numbers), np.uint64, len(numbers))
-        by_hash = np.argsort(hashes)
-        counts = [item.text.count(" ") + 1 for item in items]
-        padded = (item.impacts.ljust(n, b"\0") for item, n in zip(items, counts, strict=True))
-        # One sort of packed numbers (tag, row, impact) is much quicker than an argsort.
-        row_bits = len(items).bit_length()
-        packed = np.argsort(by_hash)[numbered] << row_bits
-        packed |= np.repeat(np.arange(len(items), dtype=np.int32), counts)
+        return cls.joined([Postings.of(items)])
+
+    @classmethod
+    def joined(cls, blocks: Sequence[Postings]) -> "TagIndex":
+        """From the postings of consecutive blocks of items."""
+        hashes = np.concatenate([block.hashes for block in blocks])
+        hashes.sort()
+        hashes = hashes[np.r_[True, hashes[1:] != hashes[:-1]][: len(hashes)]]
+        tags = np.concatenate([hashes.searchsorted(b.hashes)[b.tags] for b in blocks])
+        starts = np.r_[0, np.cumsum(np.bincount(tags, minlength=len(hashes)))]
+        counts = np.concatenate([block.counts for block in blocks])
+        # Tag, row and impact are packed into one number, since a sort is quicker than an argsort.
+        packed, row_bits = tags, len(counts).bit_length()
+        packed <<= row_bits
+        packed |= np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         packed <<= 8
-        packed |= np.frombuffer(b"".join(padded), np.uint8)
+        packed |= np.concatenate([block.impacts for block in blocks])
         packed.sort()
         impacts = packed.astype(np.uint8)
         packed >>= 8
         packed &= (1 << row_bits) - 1
-        starts = np.r_[0, np.cumsum(np.bincount(numbered, minlength=len(numbers))[by_hash])]
-        return cls(len(items), hashes[by_hash], starts, packed.astype(np.int32), impacts)
+        return cls(len(counts), hashes, starts, packed.astype(np.int32), impacts)
 
     def counts(self, tags: Iterable[str]) -> Ints:
         """How many items have each tag."""
@@ -156,9 +179,3 @@ def _places(wanted: NDArray[Any], ordered: NDArray[Any]) -> tuple[Ints, Mask]:
     """Where each wanted value is, or would be, and whether it is there."""
     places = ordered.searchsorted(wanted)
     return places, ordered.take(places, mode="clip") == wanted
-
-
-class _Numbering(dict[str, int]):
-    def __missing__(self, text: str) -> int:
-        self[text] = len(self)
-        return self[text]

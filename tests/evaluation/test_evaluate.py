@@ -54,7 +54,7 @@ def test_no_future_event_reaches_training_or_features():
 def test_no_future_event_reaches_the_features_that_the_weights_are_fitted_on():
     data = dataset(ITEMS, EVENTS)
     searches = logged_queries(data, 0)[0][:100]
-    learner = Learner(data.catalog, load_settings(), Tuning())
+    learner = Learner(load_settings(), Tuning())
     draft = learner.draft(data, previous=None, secret="", vectors="binary")
     examples = [
         learner.replay(replace(draft, data=d), searches[0].at).examples(searches)

@@ -19,7 +19,7 @@ from ddrerank.stores.engine.transport import (
 from ddrerank.types import Json
 
 _BATCH_BYTES = 2**22
-_BATCHES_IN_FLIGHT = 2
+_BATCHES_AHEAD = 3
 _PAUSES = (0.1, 0.5, 1, 2, 4, 8, 15, 30)
 _REPLY = "filter_path=errors,items.*.status,items.*.error"
 
@@ -61,14 +61,18 @@ def send(
 def stream(
     transport: Transport, target: str, actions: Iterable[bytes], *, accept: Container[int] = ()
 ) -> list[int]:
-    """Send in batches, making the next while the engine indexes the last ones."""
+    """Send in batches, making the next ones while the engine indexes the last.
+
+    Batches go one at a time. Two at once would fill two segments, and merging those takes the
+    engine longer than the second sender saves.
+    """
     statuses: list[int] = []
-    with ThreadPoolExecutor(_BATCHES_IN_FLIGHT) as senders:
+    with ThreadPoolExecutor(1) as sender:
         sent: deque[Future[list[int]]] = deque()
         for batch in _batches(actions):
-            if len(sent) == _BATCHES_IN_FLIGHT:
+            if len(sent) == _BATCHES_AHEAD:
                 statuses += sent.popleft().result()
-            sent.append(senders.submit(send, transport, target, batch, accept=accept))
+            sent.append(sender.submit(send, transport, target, batch, accept=accept))
         return statuses + [status for future in sent for status in future.result()]
 
 

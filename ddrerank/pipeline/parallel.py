@@ -1,0 +1,76 @@
+"""Spread work in Python over the cores, in forked processes, which need nothing sent to them."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Part = TypeVar("Part")
+Done = TypeVar("Done")
+
+# Chosen. Each process costs memory, and beyond this the steps that are not shared take most time.
+_MOST_PROCESSES = 8
+
+_work: Callable[[Any], Any]  # Set only in a worker.
+
+
+@contextmanager
+def in_parallel(
+    work: Callable[[Part], Done], parts: Sequence[Part], *, may_fork: bool = True
+) -> Iterator[Iterator[Done]]:
+    """Like `map`, but the work starts at once, and goes on while the caller does something else.
+
+    `work` must use no store, GPU or neural network, and only what it returns is kept. Where forking
+    is not safe or would not help, each part is done in this process, when its result is read.
+    """
+    processes = min(len(parts), _usable_cores(), _MOST_PROCESSES) if may_fork else 1
+    if processes < 2:
+        yield map(work, parts)
+        return
+    context = multiprocessing.get_context("fork")
+    # Set here for the workers to inherit, since the cores are already shared out among them.
+    with threadpool_limits(1), warnings.catch_warnings():
+        # Python warns of any other thread, such as the one that sends a job's heartbeat.
+        warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+        pool = ProcessPoolExecutor(processes, context, _start_worker, (work,))
+        results = pool.map(_do, parts)
+    try:
+        yield results
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _usable_cores() -> int:
+    """One, unless this is a plain program on Linux. A server's threads may hold locks, which a
+    forked process would wait on for ever, and a daemon process may start no other."""
+    if sys.platform != "linux" or multiprocessing.current_process().daemon:
+        return 1
+    busy = [thread for thread in threading.enumerate() if not thread.daemon]
+    return len(os.sched_getaffinity(0)) if busy == [threading.current_thread()] else 1
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Otherwise the workers of a killed build would stay, and hold its job's lock."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(part: Any) -> Any:
+    return _work(part)
