@@ -27,6 +27,8 @@ _HEADER_SEARCH_ROWS = 50
 _HEADER_BYTES = 2**16  # The csv module refuses a cell of twice as many.
 _TOTAL = r"(?i)\s*((grand|sub) ?-?)?(totals?|sum|summe|gesamt|celkem|totaal|totale):?\s*"
 _FIGURE = r"[\s\d.,%$€£()+-]*"
+# Also the end-of-file mark of DOS, and the fence around a table that was pasted from Markdown.
+_BLANK = r"[\s\x1a]*|```\w*\s*"
 _SEPARATORS = ",;\t|"
 _BLOCK_BYTES = 2**22
 
@@ -115,7 +117,7 @@ def explained(path: Path) -> Iterator[None]:
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not in the encoding {error.encoding}. Save it as UTF-8, or set 'encoding' "
-            f"(such as windows-1252) under [items] or [events] in ddrerank.toml."
+            f"(such as windows-1252) for this source in ddrerank.toml."
         ) from None
     except (OSError, EOFError, ValueError, zlib.error, csv.Error) as error:
         raise InputError(f"Cannot read {path}: {str(error).strip()}") from None
@@ -215,7 +217,7 @@ def _below_header(rows: pd.DataFrame, header: Sequence[object], origin: str) -> 
     rows = rows.fillna("")
     empty = repeated = pd.Series(True, rows.index)
     for (_, cells), name in zip(rows.items(), header, strict=True):
-        is_blank = cells[empty].str.fullmatch(r"[\s\x1a]*")
+        is_blank = cells[empty].str.fullmatch(_BLANK)
         empty = empty & is_blank.reindex(rows.index, fill_value=False)
         repeated = repeated & (cells == str(name))
     names = [re.sub(r"^Unnamed: \d+$", "", str(name)) for name in header]

@@ -14,6 +14,7 @@ from ddrerank.names import ANY_NULLS, DATABASE_NULLS, plain_name
 from ddrerank.types import Floats
 
 _NO_NUMBER = r"(?i)^(nan|n/?a|null|none)$"
+_GROUPED = "[1-9][0-9]{0,2}((,[0-9]{3})+|([.][0-9]{3})+|([ '\u00a0\u202f][0-9]{3})+)"
 _LARGEST_EXACT_FLOAT = 2**53
 _MOST_USES = 10**12
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -98,11 +99,16 @@ class Table:
         self.refuse(sizes > MAX_ID_BYTES, column, f"is longer than {MAX_ID_BYTES} bytes")
         return ids
 
-    def numbers(self, column: str) -> Floats:
-        """A column as numbers; NaN where it is empty or absent."""
+    def numbers(self, column: str, *, whole: bool = False) -> Floats:
+        """A column as numbers; NaN where it is empty or absent.
+
+        Where numbers are expected to be `whole`, 1,200 and 1.200 are both twelve hundred.
+        """
         if column not in self:
             return np.full(len(self), np.nan)
         text = self.text(column).str.replace(_NO_NUMBER, "", regex=True)
+        if whole:
+            text = self._without_thousands_marks(text, column)
         pointed = text.str.replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
         numbers = pd.to_numeric(pointed, errors="coerce").astype(float)
         self.refuse((text != "") & ~np.isfinite(numbers), column, "is not a number")
@@ -110,7 +116,7 @@ class Table:
 
     def counts(self) -> Floats:
         """How many uses each row stands for."""
-        counts = np.nan_to_num(self.numbers("count"), nan=1)
+        counts = np.nan_to_num(self.numbers("count", whole=True), nan=1)
         wrong = pd.Series((counts < 0) | (counts > _MOST_USES), self.frame.index)
         self.refuse(wrong, "count", f"is not from 0 to {_MOST_USES:,}")
         return counts
@@ -123,6 +129,17 @@ class Table:
             # A statement that has slipped into this column may hold secrets.
             shown = "" if "statement" in self else f" {value[:80]!r}"
             raise InputError(f"{self.origin}, row {row}: {column}{shown} {problem}.")
+
+    def _without_thousands_marks(self, text: "pd.Series[str]", column: str) -> "pd.Series[str]":
+        is_grouped = text.str.fullmatch(_GROUPED)
+        if not is_grouped.any():
+            return text
+        others = text[~is_grouped & (text != "")]
+        # Only plain whole numbers in the other rows show that the mark is no decimal point.
+        if others.empty or others.str.contains("[.,]").any():
+            problem = "could have decimals or thousands. Write whole numbers, without marks"
+            self.refuse(is_grouped & text.str.fullmatch(r"\d+[.,]\d+"), column, problem)
+        return text.mask(is_grouped, text.str.replace(r"\D", "", regex=True))
 
     def _made_from(self, theirs: str | list[str]) -> "pd.Series[Any]":
         if _is_one_column(theirs):
@@ -160,6 +177,6 @@ def missing_columns(origin: str, missing: Sequence[str], found: Sequence[str]) -
     found = [name for name in found if _LIKE_A_NAME.fullmatch(name)]  # Data may hold secrets.
     return MissingColumnError(
         f"{origin} has no column {' or '.join(map(repr, missing))} (it has: "
-        f"{', '.join(found)[:300] or 'nothing'}). Add it, or name the column that holds it under "
-        f"[items.columns] or [events.columns] in ddrerank.toml."
+        f"{', '.join(found)[:300] or 'nothing'}). Add it, or name the column that holds it in the "
+        f"source's `columns` in ddrerank.toml, such as [items.columns]."
     )

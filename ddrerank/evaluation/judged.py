@@ -36,10 +36,12 @@ def read_judgements(tables: Iterable[Table], catalog: Catalog) -> Judgements:
     for table in tables:
         table.require(JUDGED_COLUMNS)
         queries, rows = table.text("query"), catalog.rows(table.text("item_id"))
-        grades = np.nan_to_num(table.numbers("grade"), nan=1)
+        grades = table.numbers("grade")
+        grades = np.ones(len(table)) if np.isnan(grades).all() else grades
         flagged = partial(pd.Series, index=queries.index)
         table.refuse(queries == "", "query", "is empty. Give the query on each of its rows")
         table.refuse(flagged(rows < 0), "item_id", "is not one of the items. Correct or remove it")
+        table.refuse(flagged(np.isnan(grades)), "grade", "is missing. Grade every row, or none")
         table.refuse(flagged(grades < 0), "grade", "is below 0")
         for query, row, grade in zip(queries, rows.tolist(), grades.tolist(), strict=True):
             if grade:

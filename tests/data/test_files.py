@@ -41,6 +41,7 @@ def dated(*times):
     "content",
     [
         CLEAN,
+        f"```csv\n{CLEAN}```\n",
         *(CLEAN.replace(",", mark) for mark in (";", "\t", "|", ", ", " , ")),
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\n\n", ",\n", "\n,,,\n")),
         CLEAN.encode("utf-8-sig"),
@@ -182,3 +183,19 @@ def test_bad_items_are_named(content, message):
     Path("i.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         read_items("i.csv", ItemSource(), store=None)
+
+
+def counts(*cells):
+    frame = pd.DataFrame({"user_id": "u", "item_id": "i", "count": cells})
+    return read_exported(frame, EventSource(), store=None)["count"].tolist()
+
+
+@pytest.mark.parametrize("mark", [",", ".", " ", "\u00a0", "'"])
+def test_a_count_may_have_thousands_marks(mark):
+    assert counts("3", f"15{mark}000", f"1{mark}234{mark}567") == [3, 15_000, 1_234_567]
+
+
+@pytest.mark.parametrize("cells", [("3.000", "15.000"), ("2,125", "0,5")])
+def test_a_count_whose_mark_may_be_a_decimal_point_is_refused(cells):
+    with pytest.raises(InputError, match=r"row 1: count .* could have decimals or thousands"):
+        counts(*cells)

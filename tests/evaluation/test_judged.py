@@ -44,6 +44,7 @@ def test_the_command_reads_a_file_without_grades():
     [
         ({"queries": JUDGED.replace("hr.account", "gone")}, "row 2: item_id 'gone' is not one of"),
         ({"queries": JUDGED.assign(grade="good")}, "is not a number"),
+        ({"queries": JUDGED.assign(grade=[2, "n/a", 1, 0, 1])}, "row 2: grade 'n/a' is missing"),
         ({"queries": JUDGED.assign(grade=-1)}, "is below 0"),
         ({"queries": JUDGED.assign(grade=0)}, "No query has an item"),
         ({"queries": JUDGED.drop(columns="query")}, "no column 'query'"),

@@ -2,19 +2,19 @@
 
 import time
 
-from ddrerank.pipeline.learning import Learner
+from ddrerank.pipeline.draft import Draft
 
 
 def during_next_build(monkeypatch, act):
     """Run `act` once, after the next build has written its items and before it publishes."""
-    fitted = Learner.fitted
+    users = Draft.users
 
     def interrupted(*arguments):
-        monkeypatch.setattr(Learner, "fitted", fitted)
+        monkeypatch.setattr(Draft, "users", users)
         act()
-        return fitted(*arguments)
+        return users(*arguments)
 
-    monkeypatch.setattr(Learner, "fitted", interrupted)
+    monkeypatch.setattr(Draft, "users", interrupted)
 
 
 def shift_clock(monkeypatch, days):
