@@ -103,6 +103,7 @@ class Catalog:
         frame = pd.concat([self.frame[kept], added.frame], ignore_index=True)
         return _in_order(frame, np.r_[self.created[kept], added.created])
 
+    @cached_property
     def digest(self) -> str:
         cells = pd.util.hash_pandas_object(self.frame.astype("str"), index=False, categorize=False)
         return f"{int(cells.sum()) ^ xxh3_64_intdigest(str(list(self.frame)).encode()):x}"

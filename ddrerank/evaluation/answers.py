@@ -18,8 +18,6 @@ from ddrerank.evaluation.outcome import (
 )
 from ddrerank.evaluation.queries import EvalQuery
 from ddrerank.intervals import Interval
-from ddrerank.models.base import Run
-from ddrerank.models.tfidf import TfIdf
 from ddrerank.types import Floats
 
 DECIDING = {"search": "mrr", "next": "ndcg"}
@@ -28,8 +26,8 @@ _MOST_CURVE_POINTS = 25
 
 
 class Answers:
-    def __init__(self, task: str, k: int, data: Dataset, run: Run) -> None:
-        self._task, self._k, self._data, self._run = task, k, data, run
+    def __init__(self, task: str, k: int, data: Dataset) -> None:
+        self._task, self._k, self._data = task, k, data
         self._deciding = DECIDING[task]
         self.weights: Mapping[str, float] = {}
         self.questions: list[EvalQuery] = []
@@ -46,10 +44,10 @@ class Answers:
         for signal, ranks in without.items():
             self._without[signal].append(self._gain(ranks))
 
-    def summed_up(self, method: str) -> Evaluation:
+    def summed_up(self, method: str, vectors: Floats) -> Evaluation:
+        """`vectors` are the items' content vectors, by which diversity is measured."""
         deciding = {name: self._resampled(self._gains(name)) for name in self.answers}
         order = sorted(deciding, key=lambda name: -deciding[name][0])
-        vectors = TfIdf().item_vectors(self._data.catalog, self._run)
         metrics = {name: self._metrics(name, vectors) for name in order}
         signals = {
             signal: (self.weights[signal], Interval.of(deciding[BLEND] - self._resampled(gains)))

@@ -23,6 +23,7 @@ from ddrerank.limits import MAX_PAGE_SIZE, checked_count
 from ddrerank.models import DEFAULT_MODELS, MODELS, make_model
 from ddrerank.models.base import RatingModel
 from ddrerank.models.bm25 import Bm25
+from ddrerank.pipeline.garbage import rare_collections
 from ddrerank.pipeline.inputs import Given, Sources, read_items, read_rows, with_sources
 from ddrerank.pipeline.learning import check_settings, index_catalog, training_run
 from ddrerank.pipeline.local_search import LocalSearch
@@ -36,6 +37,7 @@ _RATING_MODELS = [name for name, kind in MODELS.items() if issubclass(kind, Rati
 _log = logging.getLogger(__name__)
 
 
+@rare_collections()
 def evaluate(
     events: Given | Sequence[Given] = None,
     items: Given = None,

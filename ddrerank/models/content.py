@@ -32,9 +32,12 @@ class ContentModel(Model):
     ratings: Ratings = Ratings()
 
     def train(self, data: Dataset, run: Run) -> Learned:
-        items = self.item_vectors(data.catalog, run)
-        users = profiles(self.ratings.matrix(data), items, run.device)
-        return Learned(item_vectors=items, user_vectors=users)
+        return self.with_users(self.item_vectors(data.catalog, run), data, run)
+
+    def with_users(self, item_vectors: Floats, data: Dataset, run: Run) -> Learned:
+        """The part of training that depends on the log."""
+        users = profiles(self.ratings.matrix(data), item_vectors, run.device)
+        return Learned(item_vectors=item_vectors, user_vectors=users)
 
     def item_vectors(self, catalog: Catalog, run: Run) -> Floats:
         return np.asarray(unit_rows(self.encode(self._texts(catalog), run)))

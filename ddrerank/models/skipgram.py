@@ -1,5 +1,6 @@
 """Skip-gram with negative sampling, through gensim, for sentences of words or of items."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,10 @@ from ddrerank.types import Floats
 
 _LONGEST_SENTENCE = 10_000  # gensim drops what comes after.
 _FIRST_RATE, _LAST_RATE = 0.025, 0.0001
+# Threads share the vectors without locks, so only one thread gives the same result every time.
+# It is worth that for about half a minute, in which it trains on this many tokens.
+_MOST_TOKENS_ON_ONE_THREAD = 3_000_000
+_MOST_THREADS = 12  # Chosen. gensim feeds them all from one thread of Python.
 
 
 class Embedding(NamedTuple):
@@ -25,6 +30,7 @@ class SkipGram(Section):
     window: int = Field(10, ge=1)
     negatives: int = Field(5, ge=1)
     epochs: int = Field(10, ge=1)
+    threads: int | None = Field(None, ge=1)  # By default one, unless training would be long.
 
     def embed(
         self,
@@ -37,15 +43,17 @@ class SkipGram(Section):
         if not corpus:
             nothing = np.zeros((0, self.dimensions), np.float32)
             return start or Embedding([], nothing, nothing)
-        # More workers would make the result depend on how their threads interleave.
+        size = sum(map(len, corpus))
+        is_long = size * self.epochs > _MOST_TOKENS_ON_ONE_THREAD
+        threads = self.threads or (min(os.cpu_count() or 1, _MOST_THREADS) if is_long else 1)
         model = extras.require("item2vec", "Skip-gram").models.Word2Vec(
             vector_size=self.dimensions,
             window=self.window,
             negative=self.negatives,
             sg=1,
             min_count=1,
-            sample=1e-3 if sum(map(len, corpus)) > _LONGEST_SENTENCE else 0,
-            workers=1,
+            sample=1e-3 if size > _LONGEST_SENTENCE else 0,
+            workers=threads,
             seed=seed,
         )
         model.build_vocab([*corpus, start.tokens] if start else corpus)

@@ -102,7 +102,7 @@ class Learner:
             users=len(set(data.log.pairs.user.tolist())),
             events=len(data.log),
             columns=data.catalog.filterable,
-            columns_digest=data.catalog.digest(),
+            columns_digest=data.catalog.digest,
             list_columns=self._settings.items.list_columns,
             text_columns=self._settings.items.text_columns,
             language=self._settings.language,

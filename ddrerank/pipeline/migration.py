@@ -104,7 +104,7 @@ class _Conversion:
         models = [{f: each[f] for f in _MODEL_SIGNAL_FIELDS} for each in facts["model_signals"]]
         changed = {"format": FORMAT, "build": build_id(facts["built_at"]), "previous": previous}
         added: Json = {"usual_length": self._indexed.usual_length, "numbers": _NUMBERS}
-        added |= {"trusted_time": facts["built_at"], "columns_digest": self._catalog.digest()}
+        added |= {"trusted_time": facts["built_at"], "columns_digest": self._catalog.digest}
         self.manifest = Manifest(
             **facts | changed | added | {"model_signals": models, "revision": 0}
         )

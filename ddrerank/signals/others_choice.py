@@ -39,7 +39,8 @@ class OthersChoice(Signal):
         choices, choice = np.unique(
             key_numbers[log.query] << 32 | log.item.astype(np.int64), return_inverse=True
         )
-        votes = np.unique(choice << 32 | log.user.astype(np.int64))
+        # When asked for counts, NumPy sorts, which is many times quicker here than its hashing.
+        votes, _ = np.unique(choice << 32 | log.user.astype(np.int64), return_counts=True)
         counts = np.bincount(votes >> 32, minlength=len(choices))
         starts, ids = np.cumsum(counts) - counts, data.catalog.ids
         voters = np.array([short_key(user_key(user)) for user in log.users], np.int64)
