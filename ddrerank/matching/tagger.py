@@ -37,19 +37,6 @@ _NOT_SHARED = frozenset(("item_id", *UNFILTERABLE))
 _LEADING_PARTS = re.compile(r".*[./:]")
 _SCALARS = (str, int, float)
 _CACHED_TEXTS = 2**16
-# Plain strings, which are joined several times quicker than an enum's members.
-_NAME, _PARENT, _SUMMARY, _BODY, _NAME_SHARE, _AS_TYPED, _ANYWHERE = map(
-    str,
-    (
-        Field.NAME,
-        Field.PARENT,
-        Field.SUMMARY,
-        Field.BODY,
-        Field.NAME_SHARE,
-        Field.AS_TYPED,
-        Field.ANYWHERE,
-    ),
-)
 
 
 class NewWords(NamedTuple):
@@ -126,18 +113,18 @@ class Tagger:
         )
         others = [
             EVERY_ITEM,
-            _prefixed(_ANYWHERE, [*labelled, *body]),
-            _prefixed(_NAME, name.stems),
-            _prefixed(_PARENT, parent.stems - name.stems),
+            _prefixed(Field.ANYWHERE, [*labelled, *body]),
+            _prefixed(Field.NAME, name.stems),
+            _prefixed(Field.PARENT, parent.stems - name.stems),
             _prefixed(Field.PARENT_NAME, parent_stems - labelled),
-            _prefixed(_AS_TYPED, name.words),
+            _prefixed(Field.AS_TYPED, name.words),
             parent_columns,
             *self._column_tags(item),
         ]
         for matcher in MATCHERS:
             others += matcher.tags(text)
         summary = passages[0].summary
-        impacts = {(_SUMMARY if s in summary else _BODY) + s: x for s, x in body.items()}
+        impacts = {(Field.SUMMARY if s in summary else Field.BODY) + s: x for s, x in body.items()}
         return ItemTags.joined(impacts | name.shares, " ".join(filter(None, others)))
 
     def new_words(self) -> NewWords:
@@ -209,7 +196,7 @@ class Tagger:
     def _read_name(self, name: str) -> _Label:
         label, letters = self._read_label(name), sum(map(len, tokens(name)))
         shares = {
-            _NAME_SHARE + self._stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
+            Field.NAME_SHARE + self._stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
             for word in sorted(label.words, key=len)
         }
         added = _added_stems(name)

@@ -1,7 +1,7 @@
 """What a model is: typed settings and one training method, which returns plain arrays."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,13 +10,10 @@ from scipy import sparse
 
 from ddrerank.config import Section
 from ddrerank.data.log import Dataset
-from ddrerank.models.arrays import load_arrays, save_arrays
 from ddrerank.models.device import Device
 from ddrerank.types import Floats, Ints
 
 Grid = dict[str, list[Any]]
-
-_SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
 @dataclass(frozen=True)
@@ -61,23 +58,6 @@ class Learned:
         if self.item_scores is not None:
             return np.tile(self.item_scores, (len(users), 1))
         raise ValueError("The model learned none of the four forms.")
-
-    def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {}
-        for name, value in vars(self).items():
-            if sparse.issparse(value):
-                arrays |= {f"{name}.{part}": getattr(value, part) for part in _SPARSE_PARTS}
-            elif value is not None:
-                arrays[name] = value
-        save_arrays(path, **arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> "Learned":
-        arrays = load_arrays(path)
-        for name in (field.name for field in fields(cls) if f"{field.name}.data" in arrays):
-            *entries, shape = (arrays.pop(f"{name}.{part}") for part in _SPARSE_PARTS)
-            arrays[name] = sparse.csr_array(tuple(entries), tuple(shape))
-        return cls(**arrays)
 
 
 class Model(Section):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,6 @@ from ddrerank.lazy import cached_property
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
 from ddrerank.text.tags import FULL_IMPACT, ItemTags, tag_hash
 from ddrerank.types import Floats, Ints, Mask
-
-# About how many array reads one binary search costs.
-_SEARCH_COST = 16
 
 
 class Postings(NamedTuple):
@@ -85,7 +82,8 @@ class TagIndex:
     def spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
         """Where each tag's postings start and end."""
         wanted = np.fromiter(map(tag_hash, tags), np.uint64)
-        places, is_there = _places(wanted, self.hashes)
+        places = self.hashes.searchsorted(wanted)
+        is_there = self.hashes.take(places, mode="clip") == wanted
         return self.starts[places], self.starts[places + is_there]
 
 
@@ -94,7 +92,7 @@ class Selection:
 
     def __init__(self, index: TagIndex, rows: Ints | None = None) -> None:
         self._index = index
-        self._rows = None if rows is None or len(rows) == index.size else rows.astype(np.int32)
+        self._rows = None if rows is None or len(rows) == index.size else rows
         self._size = index.size if rows is None else len(rows)
 
     def __len__(self) -> int:
@@ -142,30 +140,16 @@ class Selection:
         """The position of each row that has one of the tags, and the number of that tag."""
         starts, ends = self._index.spans(tags)
         postings = [self._index.rows[a:b] for a, b in zip(starts, ends, strict=True)]
-        if self._rows is not None:
-            for number in np.flatnonzero(ends - starts > _SEARCH_COST * len(self)):
-                postings[number] = self._rows[_places(self._rows, postings[number])[1]]
-        numbers = np.repeat(np.arange(len(postings)), list(map(len, postings)))
-        positions, kept = self._look_up(np.concatenate([self._index.rows[:0], *postings]))
+        numbers = np.repeat(np.arange(len(postings)), ends - starts)
+        positions, kept = self._among(np.concatenate([self._index.rows[:0], *postings]))
         return positions, numbers[kept]
 
-    def _among(self, postings: Ints) -> tuple[Ints, Ints | Mask | slice]:
+    def _among(self, postings: Ints) -> tuple[Ints, Mask | slice]:
         """The positions of the rows that are in these postings, and which postings those are."""
-        if self._rows is None or len(postings) <= _SEARCH_COST * len(self):
-            return self._look_up(postings)
-        places, is_there = _places(self._rows, postings)
-        return np.flatnonzero(is_there), places[is_there]
-
-    def _look_up(self, postings: Ints) -> tuple[Ints, Mask | slice]:
         if self._rows is None:
             return postings, slice(None)
-        if not len(self):
-            return postings[:0], slice(0)
-        if _SEARCH_COST * _SEARCH_COST * len(self) < self._index.size:
-            positions, is_there = _places(postings, self._rows)
-        else:
-            positions = self._position_of_row[postings]
-            is_there = positions >= 0
+        positions = self._position_of_row[postings]
+        is_there = positions >= 0
         return positions[is_there], is_there
 
     @cached_property
@@ -173,9 +157,3 @@ class Selection:
         positions = np.full(self._index.size, -1, np.int32)
         positions[self._rows] = np.arange(len(self), dtype=np.int32)
         return positions
-
-
-def _places(wanted: NDArray[Any], ordered: NDArray[Any]) -> tuple[Ints, Mask]:
-    """Where each wanted value is, or would be, and whether it is there."""
-    places = ordered.searchsorted(wanted)
-    return places, ordered.take(places, mode="clip") == wanted

@@ -7,7 +7,7 @@ import pytest
 
 from ddrerank.data.log import Dataset
 from ddrerank.models import MODELS, make_model
-from ddrerank.models.base import Learned, RatingModel, Run
+from ddrerank.models.base import RatingModel, Run
 from tests.models.worlds import dataset, two_groups
 from tests.support.place import ids
 
@@ -54,11 +54,6 @@ def test_unknown_users_and_items_score_zero(name):
     assert np.isfinite(scores).all()
     assert name == "popular" or not scores[-1].any()
     assert not MODELS[name].reads_events or not scores[:, DATA.catalog.ids.index("unused")].any()
-
-
-def test_it_saves_and_loads_without_pickle(name, tmp_path):
-    learned(name).save(tmp_path / "model.npz")
-    assert (Learned.load(tmp_path / "model.npz").scores(USERS) == learned(name).scores(USERS)).all()
 
 
 @pytest.mark.parametrize("events", [0, 1])

@@ -68,7 +68,7 @@ class Project:
             "tags": node.get("tags") or [],
             "owner": self._owner(node),
             "version": None if version is None else str(version),
-            "superseded": _is_older(version, latest),
+            "superseded": _is_not_latest(version, latest),
             "deprecated": bool(node.get("deprecation_date")),
             "file": None if is_source else node.get("original_file_path"),
         }
@@ -108,6 +108,6 @@ def _aliases(node: Json, relation: str) -> list[str]:
     return [in_warehouse, *([f"{source}.{node['name']}"] if source else [])]
 
 
-def _is_older(version: object, latest: object) -> bool:
+def _is_not_latest(version: object, latest: object) -> bool:
     """One that is newer than the latest is not released yet, and must not lead either."""
     return None not in (version, latest) and str(version) != str(latest)
