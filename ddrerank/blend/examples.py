@@ -18,7 +18,7 @@ from ddrerank.types import Floats, Ints, Json, Mask
 
 DEPTH = 10
 
-# How each group of features is stored. The text's have a wider range.
+# The type in which each group of features is stored. Text features need the wider range.
 _PRECISION = {"text": "<f4", "signals": "<f2"}
 
 

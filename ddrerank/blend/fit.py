@@ -22,14 +22,17 @@ _HIGHEST_EXPONENT = 15.0
 # Added to the target's probability inside the log loss, so that searches which no weights could
 # rank well do not dominate the fit.
 _PROBABILITY_FLOOR = 0.05
-# What a model's signal must add to MRR@10.
+# What a model's signal must add to MRR@10 to get a weight: this much, and this far above noise.
 _LEAST_GAIN, _STANDARD_ERRORS = 0.01, 2.0
 
 
 def fit_weights(
     examples: Examples, manifest: Manifest, boosts: Mapping[str, float], rules: RuleEffects
 ) -> dict[str, float]:
-    """A model's signal slows every search, so it gets a weight only if it clearly helps."""
+    """Each signal's weight.
+
+    A model's signal slows every search, so it stays at zero unless it clearly helps.
+    """
 
     def gains(weights: Mapping[str, float]) -> Floats:
         return reciprocal_ranks(examples.ranks(weights, boosts, rules))
@@ -60,7 +63,7 @@ def _fitted(
     def loss(weights: Floats) -> tuple[float, Floats]:
         logits = features @ weights.astype(np.float32) + offsets
         logits -= np.repeat(np.maximum.reduceat(logits, starts), sizes)
-        chances = np.exp(np.maximum(logits, -60))  # Smaller numbers are slow to compute with.
+        chances = np.exp(np.maximum(logits, -60))  # Keeps clear of slow denormal floats.
         chances /= np.repeat(np.add.reduceat(chances, starts), sizes)
         hit = chances[examples.targets]
         chances[examples.targets] -= 1

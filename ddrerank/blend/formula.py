@@ -58,8 +58,8 @@ class Boosts:
     numbers: dict[str, float]  # The weight of each per-item number.
     vector: Floats | None
     tie_breakers: tuple[str, ...]  # Those that have not been switched off.
-    # These two are no part of the score. An engine's first phase cannot read vectors, so it raises
-    # the boosts by tag to stand in for them.
+    # These two are no part of the score. An engine's first phase cannot read vectors, so it uses
+    # `raised_tags`: the boosts by tag, increased by `vector_weight` to stand in for the vectors.
     vector_weight: float
     raised_tags: dict[str, float]
 
@@ -101,7 +101,7 @@ class Boosts:
 
     @cached_property
     def by_tag(self) -> dict[str, float]:
-        """Those of the items, parents and other tags together."""
+        """The boosts of items, parents and other tags together, by tag."""
         return weighted_sum((each, 1) for each in (self.item_tags, self.parent_tags, self.tags))
 
     def exponents(self, items: ItemTable, rows: Ints, selection: Selection) -> Floats:
@@ -138,7 +138,7 @@ def signal_columns(values: Mapping[str, Values], items: ItemTable, rows: Ints) -
 
 
 def log_scores(text: Floats, exponents: Floats, rules: RuleEffects = NO_RULES) -> Floats:
-    """From the logarithms of the text scores."""
+    """The logarithms of the scores. `text` holds the logarithms of the text scores."""
     bounded = np.clip(exponents, -MAX_EXPONENT, MAX_EXPONENT)
     return np.clip(text + rules.multipliers + rules.damping * bounded, *LOG_SCORE_RANGE)
 

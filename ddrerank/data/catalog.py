@@ -59,7 +59,8 @@ class Catalog:
         return self._row_of.get_indexer(pd.Index(ids, dtype="str"))
 
     def resolve(self, ids: Iterable[str]) -> Resolved:
-        """The items of those ids that are no item's own."""
+        """Find the items that these ids stand for, by alias or other spelling. Exact ids are
+        skipped."""
         if not (others := set(ids).difference(self.ids, [""])):
             return Resolved({}, set())
         return resolve(others, self.records(NAMING_COLUMNS), set(self.text("parent_id")))

@@ -42,7 +42,7 @@ def read_cells(
 
 
 def refuse_joined_values(item: str, column: str, cell: object) -> None:
-    """For a column that decides access, where `a;b` taken for one value would hide nothing."""
+    """Refuse `a;b` in an access column. Read as one value, a filter on `a` would not hide it."""
     if isinstance(cell, str) and (found := _SEPARATOR.search(cell)):
         raise InputError(
             f"The item {item!r} has {cell[:80]!r} in {column!r}, which may be several values. "

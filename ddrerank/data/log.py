@@ -79,7 +79,7 @@ class Log:
 
     @cached_property
     def clock(self) -> float:
-        """When the log ends, whatever a few stray times say. Whatever fades, fades up to this."""
+        """The time at which the log ends, ignoring a few stray times. Ages are counted from it."""
         return robust_latest(self.time)
 
     @cached_property
@@ -108,7 +108,7 @@ class Dataset:
 
     @property
     def extras(self) -> list[str]:
-        """What it has of that which some signals need."""
+        """Which of the optional inputs it has. A signal names one of these in `needs`."""
         return ["lineage"] * (self.lineage is not None) + ["teams"] * bool(self.teams)
 
     @property
@@ -163,7 +163,7 @@ def make_log(
 
 
 def is_future(times: Floats) -> Mask:
-    """Later than a wrong time zone could explain."""
+    """Which times are further in the future than a wrong time zone could explain."""
     return times > clock.time() + DAY
 
 
@@ -188,7 +188,7 @@ def _all_dated(times: Floats) -> Floats:
 
 
 def _stray_future(times: Floats) -> Mask:
-    """If most are in the future, it is this machine's clock that is wrong."""
+    """Which times are in the future. None count if most are, as this machine's clock is wrong."""
     future = is_future(times)
     return future if 2 * future.sum() <= len(future) else np.zeros_like(future)
 

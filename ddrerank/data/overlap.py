@@ -20,7 +20,7 @@ def not_exported(recorded: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame
     waiting: dict[tuple[str, ...], deque[tuple[float, str]]] = defaultdict(deque)
     for *use, time, event_id in related.sort_values("timestamp")[columns].itertuples(index=False):
         waiting[tuple(use)].append((time, event_id))
-    # A row that names no action can stand for an event with any.
+    # An exported row without an action matches a recorded event with any action.
     in_order = recorded.sort_values("timestamp")[columns].itertuples()
     matched = [
         row
@@ -36,7 +36,7 @@ def _take_match(rows: deque[tuple[float, str]], time: float, event_id: str) -> b
     for position, (row_time, row_id) in enumerate(rows):
         if row_time > time + SAME_EVENT_SECONDS:
             break
-        # Equal ids were matched already, so two ids here name two events.
+        # Equal ids were matched already. So if both have an id, they are different events.
         if not (row_id and event_id):
             del rows[position]
             return True
@@ -44,7 +44,10 @@ def _take_match(rows: deque[tuple[float, str]], time: float, event_id: str) -> b
 
 
 def _unmatched_by_id(recorded: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
-    """An impression and its click may share an id, so the item and action must agree too."""
+    """Both frames without the events that they share by `event_id`.
+
+    An impression and its click may share an id, so the item and action must agree too.
+    """
     keys = ["user_id", "item_id", "event_id"]
     ours, theirs = (
         frame.loc[frame["event_id"] != "", [*keys, "action"]].astype("str").reset_index()

@@ -10,7 +10,7 @@ from ddrerank.config import Section
 from ddrerank.data.log import Dataset
 from ddrerank.types import DAY
 
-# For an event that was searched, clicked, indirect and twice indirect.
+# The weights of an event that was searched, clicked, indirect and twice indirect.
 _FORMS = {"harmonic": (1, 1 / 2, 1 / 3, 1 / 4), "steep": (1, 1 / 3, 1 / 10, 1 / 100)}
 _OLDEST_HALF_LIVES = 60  # Keeps an aged weight above zero in 32 bits.
 

@@ -37,7 +37,7 @@ class SqlReader:
 
     def shape(self, statement: str) -> int:
         """The same for statements that differ only in their literals and comments."""
-        if "identifier(" not in statement.lower():  # There, a literal names a table.
+        if "identifier(" not in statement.lower():  # In identifier('t'), a literal is a table.
             statement = "".join(map("".join, self._kept.findall(statement)))
         return xxh3_64_intdigest(statement.encode(errors="replace"))
 
@@ -45,7 +45,7 @@ class SqlReader:
         """None if it cannot be parsed."""
         if len(statement) > MAX_STATEMENT_CHARACTERS:
             return None
-        # It logs a statement that it does not know.
+        # sqlglot logs any statement that it does not know, literals and all.
         (log := logging.getLogger("sqlglot")).addFilter(_never)
         try:
             trees = self._dialect.parse(statement)

@@ -19,7 +19,7 @@ _LARGEST_EXACT_FLOAT = 2**53
 _MOST_USES = 10**12
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _LIKE_A_NAME = re.compile(r"[^'\"=*]{1,60}")
-# Few spellings count as missing where a real value could be spelt so.
+# What counts as an empty cell, by column. A user could be called `None`, but a session could not.
 _NULLS = {
     **dict.fromkeys(("event_id", "session_id", "created_at", "column"), ANY_NULLS),
     **dict.fromkeys(("user_id", "parent_id", "action", "query", "description"), DATABASE_NULLS),
@@ -155,7 +155,7 @@ class Table:
 
 
 def source_columns(theirs: str | list[str]) -> list[str]:
-    """Those that an entry of the setting `columns` reads."""
+    """The source's columns that an entry of the setting `columns` reads."""
     return list(map(plain_name, as_spelt(theirs)))
 
 
@@ -164,7 +164,7 @@ def as_spelt(theirs: str | list[str]) -> list[str]:
 
 
 def lacking(wanted: Sequence[str], found: Collection[str]) -> list[str]:
-    """A wanted column may have several names, with `|` between them."""
+    """The wanted columns that are not found. One may have several names, with `|` between."""
     names = (each.split("|") for each in wanted)
     return [first for first, *others in names if not any(n in found for n in (first, *others))]
 
@@ -174,7 +174,7 @@ def _is_one_column(theirs: str | list[str]) -> bool:
 
 
 def missing_columns(origin: str, missing: Sequence[str], found: Sequence[str]) -> InputError:
-    found = [name for name in found if _LIKE_A_NAME.fullmatch(name)]  # Data may hold secrets.
+    found = [name for name in found if _LIKE_A_NAME.fullmatch(name)]  # A data row may hold secrets.
     return MissingColumnError(
         f"{origin} has no column {' or '.join(map(repr, missing))} (it has: "
         f"{', '.join(found)[:300] or 'nothing'}). Add it, or name the column that holds it in the "

@@ -32,7 +32,7 @@ class Candidates:
         above, tied, tied_earlier = self._counts(scores)
         ranks = np.full(len(self._relevant), np.inf)
         ranks[self._relevant.searchsorted(self.rows[self._places])] = 1 + above + tied_earlier
-        # Among themselves, the relevant items win half of their pairs.
+        # AUC counts only pairs with an irrelevant item, so wins among the relevant are taken off.
         found, others = len(self._places), len(scores) - len(self._places)
         wins = (len(scores) - above - tied / 2).sum() - found**2 / 2
         auc = (wins / others if others else found) / len(self._relevant)
@@ -57,8 +57,7 @@ def shuffling(rows: Ints) -> Ints:
 
 
 def accuracy(ranks: Floats, k: int) -> dict[str, float]:
-    """For one list, cut at `k`."""
-    # Lists are short and calls are many, so plain Python is several times quicker than NumPy.
+    """The metrics of one result list that is cut at `k`, from its relevant items' ranks."""
     found = sorted(rank for rank in ranks.tolist() if rank <= k)
     precision, recall = len(found) / k, len(found) / len(ranks)
     return {
@@ -73,14 +72,14 @@ def accuracy(ranks: Floats, k: int) -> dict[str, float]:
 
 
 def false_positive_rate(answer: Answer, k: int) -> float:
-    """Against recall, for each `k`, this is the ROC curve."""
+    """The share of the irrelevant candidates that are in the top `k`, for the ROC curve."""
     ranks = answer.ranks.tolist()
     wrong = min(k, answer.candidates) - sum(rank <= k for rank in ranks)
     return wrong / max(answer.candidates - sum(map(math.isfinite, ranks)), 1)
 
 
 def variety(tops: Sequence[Ints], users: Sequence[int], vectors: Floats) -> dict[str, float]:
-    """Over all the lists. `vectors` are the items' content vectors, of length one."""
+    """Coverage, novelty and diversity of all the lists. `vectors` are unit content vectors."""
     given = {(user, item) for user, top in zip(users, tops, strict=True) for item in top.tolist()}
     shares = np.array(list(Counter(item for _, item in given).values()) or [len(set(users))])
     shares = shares / len(set(users))

@@ -38,7 +38,7 @@ _log = logging.getLogger(__name__)
 class RankingTask:
     def __init__(self, data: Dataset, task: str, k: int, settings: Settings, run: Run) -> None:
         self._data, self._task, self._k, self._settings, self._run = data, task, k, settings, run
-        # Those of each content model's latest settings. They are the same in every fold.
+        # A content model's item vectors are the same in every fold, so the latest are kept.
         self._item_vectors: dict[type[Model], tuple[Model, Floats]] = {}
 
     def score(self, model: Model, fold: Fold) -> float:
@@ -62,7 +62,7 @@ class RankingTask:
             _log.info("Choosing each contender's weight on the validation part")
             best = self._best_weights(models, validation[0])
             weights = {name: weight for name, (weight, _) in best.items() if name != RECIPE}
-        # Of two alternatives that were named, the first goes into the blend.
+        # If two of the models give the same signal, the first goes into the blend.
         named = {model.signal: model for model in list(models.values())[::-1]}
         in_blend = blended_models(self._settings) | named
         learner = Learner(self._settings, Tuning(), in_blend, self._run)

@@ -23,7 +23,7 @@ class RatingTask:
         self._catalog, self._run = data.catalog, run
 
     def score(self, model: Model, fold: Fold) -> float:
-        """Higher is better."""
+        """How well one model does on a validation fold. Higher is better."""
         return -float(np.mean(self._errors({"model": model}, fold)["model"] ** 2))
 
     def evaluate(

@@ -23,7 +23,7 @@ class ItemFeatures(NamedTuple):
     parent: str  # An item that has children is its own parent.
     words: dict[str, float]  # tag → rarity
     neighbours: dict[str, dict[str, float]]  # signal → item → similarity
-    vector: str  # Those of all the vector signals, end to end.
+    vector: str  # The item's vectors for all the vector signals, end to end, in base64.
 
 
 class ItemRecord(NamedTuple):

@@ -58,11 +58,11 @@ class Live:
 @dataclass(frozen=True)
 class Profile:
     uses: list[Use] = field(default_factory=list)  # Latest first.
-    choices: list[tuple[str, str]] = field(default_factory=list)  # Query key and item; likewise.
+    choices: list[tuple[str, str]] = field(default_factory=list)  # Query and item; latest first.
     features: Json = field(default_factory=dict)  # What each signal has worked out, by its name.
     absorbed: list[str] = field(default_factory=list)  # Keys of recorded events already counted.
     teams: list[str] = field(default_factory=list)
-    columns: dict[str, list[str]] = field(default_factory=dict)  # Those used, by recent item.
+    columns: dict[str, list[str]] = field(default_factory=dict)  # The columns used, by recent item.
     erased: float | None = None  # The user's last erasure that the build knew of.
 
     @classmethod
@@ -79,7 +79,7 @@ class Profile:
     def after(
         self, events: Sequence[tuple[LiveEvent, float]], items: Mapping[str, ItemFeatures]
     ) -> "Profile":
-        """With more events, each with its weight. One on an unknown item counts too."""
+        """The profile after these weighted events, including any on items that the build lacks."""
         uses = {use.item: use for use in self.uses}
         for event, weight in events:
             parent = items[event.item].parent if event.item in items else ""
@@ -115,7 +115,10 @@ def worth_keeping(uses: Iterable[Use]) -> list[Use]:
 
 
 def worth(times: Any, last: Any) -> Any:
-    """Twice the uses make up for half a year. Takes numbers or arrays."""
+    """How well an item deserves its place in a profile. Takes numbers or arrays.
+
+    Twice the uses make up for being half a year older.
+    """
     return np.log2(times) + last / (180 * DAY)
 
 

@@ -45,8 +45,8 @@ class NewWords(NamedTuple):
 
 
 class _Token(NamedTuple):
-    words: list[str]  # All that it can be found by.
-    stems: tuple[str, ...]  # Of those, without repeats.
+    words: list[str]  # Every word by which the token can be found.
+    stems: tuple[str, ...]  # The stems of those words, without repeats.
     in_order: tuple[str, ...]  # The stems of its camel-case words, without stop words.
 
 
@@ -63,7 +63,7 @@ class _Label(NamedTuple):
 
     words: frozenset[str]
     stems: frozenset[str]
-    shares: dict[str, int]  # As impacts, by tag.
+    shares: dict[str, int]  # The share of the name that each word makes up, as an impact by tag.
 
     def joined(self, other: "_Label") -> "_Label":
         return _Label(
@@ -161,11 +161,15 @@ class Tagger:
             yield from self._value_tags(column, cell)
         elif isinstance(cell, list):
             yield from (tag for part in cell for tag in self._nested_tags(column, part))
-        elif isinstance(cell, dict):  # What it holds can hide an item, but never show it.
+        elif isinstance(cell, dict):  # A dict's values count for `none_of`, but match no filter.
             yield from (loose_column_tags(column, leaf)[1] for leaf in _leaves(cell))
 
     def _read_parent_name(self, parent_id: str) -> tuple[str, frozenset[str], str]:
-        """The parent's name, its stems and its columns' tags, unless the id says it all."""
+        """The parent's name, its stems and its columns' tags.
+
+        All are empty if the parent's id ends with its name, since the child's `parent_id` then has
+        the same words.
+        """
         parent = self._parents.get(parent_id)
         if parent is None or ends_with_name(parent_id, parent["name"]):
             return "", frozenset(), ""
@@ -218,7 +222,7 @@ def column_descriptions(item: Mapping[str, Any]) -> list[str]:
 
 
 def all_names(item: Mapping[str, Any]) -> list[str]:
-    """Its own, and the last part of each alias."""
+    """The item's own name, and the last part of each alias."""
     others = (_LEADING_PARTS.sub("", alias) for alias in several(item.get("aliases")))
     return list(dict.fromkeys([item["name"], *others]))
 
@@ -231,7 +235,7 @@ def body_length(item: Mapping[str, Any]) -> int:
 def stems_held(
     item: Json, stem: Callable[[str], str], parent_name: Callable[[], str]
 ) -> Iterator[set[str]]:
-    """More and more of an item's stems, so that a caller need not read past what it looks for."""
+    """An item's stems so far, after each of its fields. A caller may stop once it has enough."""
     held: set[str] = set()
 
     def after(*texts: str | None) -> set[str]:

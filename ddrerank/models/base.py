@@ -22,8 +22,8 @@ class Run:
 
     seed: int = 0
     device: Device = Device.CPU
-    cache: Path | None = None  # For what depends on nothing but its input, such as encoded text.
-    state: Path | None = None  # For what one catalog's next build may continue from.
+    cache: Path | None = None  # A folder for what any build may reuse, such as encoded text.
+    state: Path | None = None  # A folder for what this catalog's next build continues from.
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Learned:
 
 
 class Model(Section):
-    """The protocol. A subclass's fields are its settings, under `[model.<name>]`."""
+    """What every model implements. A subclass's fields are its settings, under `[model.<name>]`."""
 
     signal: ClassVar[str]  # Its name in the blend. Two models with one signal are alternatives.
     meaning: ClassVar[str]
@@ -71,7 +71,7 @@ class Model(Section):
     live: ClassVar[bool] = False
     # Whether what it learns about items depends on events, and so must not see later ones.
     reads_events: ClassVar[bool] = True
-    extra: ClassVar[str | None] = None  # What must be installed.
+    extra: ClassVar[str | None] = None  # The package's extra that the model needs.
     grid: ClassVar[Grid] = {}  # The settings that `evaluate --tune` tries.
 
     @property

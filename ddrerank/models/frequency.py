@@ -10,7 +10,7 @@ from ddrerank.models.base import Learned, Model, Run
 
 
 class Frequency(Model):
-    """As of the build. The blend's own `frequency` also counts recorded events."""
+    """Counts up to the build. The built-in signal `frequency` also counts later events."""
 
     signal: ClassVar[str] = "own_most_used"
     meaning: ClassVar[str] = "was among the user's most used items at the last build"

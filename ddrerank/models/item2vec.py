@@ -77,7 +77,7 @@ class Item2Vec(RatingModel, SkipGram):
         if run.state is None or not len(data.log):
             return self._embedded(data, run)
         folder, log = run.state / f"item2vec-{self.dimensions}", data.log
-        # Each file is named after its last event. One from later than this log would leak.
+        # Each file is named after the time of its last event. A later one would leak the future.
         earlier = [path for path in folder.glob("[!.]*.npz") if float(path.stem) <= log.clock]
         path, start = max(earlier, key=lambda each: float(each.stem), default=None), None
         if path:

@@ -38,7 +38,10 @@ def _neighbours(wanted: Floats, known: Floats, residuals: Floats) -> Floats:
 
 
 def _kernel(wanted: Floats, known: Floats, residuals: Floats) -> Floats:
-    """Averaged with kernel ridge regression, which does not count ten alike ratings ten times."""
+    """The mean of `_neighbours` and a kernel ridge regression.
+
+    In the latter, ten ratings of nearly the same item count little more than one.
+    """
     near = _neighbours(wanted, known, residuals)
     if len(known) > _MOST_RATINGS:
         return near

@@ -35,7 +35,7 @@ class Sentence(ContentModel):
         codes, distinct = pd.factorize(np.array([texts for texts, _ in fields], object).ravel())
         vectors = self.embedded(list(map(as_prose, distinct)), run)
         written = distinct != ""
-        # All of a catalog's texts lean one way, which says nothing about any of them.
+        # Centred, since what all of a catalog's texts have in common tells none of them apart.
         vectors = (vectors - vectors[written].mean(axis=0)) * written[:, None]
         if self.dimensions:
             vectors = reduced(vectors, self.dimensions, run.seed)

@@ -13,7 +13,7 @@ from ddrerank.stores.history import published
 
 
 def access_columns(settings: Settings, served: Manifest | None, store: Store) -> list[str]:
-    """A job that lacks the setting keeps those of the last build, so that it opens nothing."""
+    """Without the setting, the last build's are kept, so that forgetting it exposes no item."""
     if settings.access_columns is not None:
         return list(map(plain_name, settings.access_columns))
     history = [] if "state" in store.builds.lost_parts() else published(store.documents)

@@ -111,7 +111,10 @@ def _build(
     facts: Json,
     export: tuple[Held, Catalog],
 ) -> Manifest:
-    """`yardstick` is the build that this one must not fall far short of."""
+    """Learn, write and publish. The build is refused if it ranks far worse than `yardstick`.
+
+    `export` holds the item changes that were held before the items were read, and those items.
+    """
     _log.info("Indexing %s items", f"{len(inputs.data.catalog):,}")
     tuning = stored_revision(store.documents).tuning
     learner, vectors = Learner(settings, tuning), store.builds.vector_dialect()
@@ -131,7 +134,8 @@ def _build(
         users = draft.users(inputs.absorbed, inputs.erasures)
         store.builds.finish(draft.manifest, _until_settled(users, settled))
         earlier, exported = export
-        # From here on, `change_items` edits this build too. It missed the changes made until now.
+        # `change_items` edits only finished builds, so this one lacks the changes made while it
+        # ran.
         later = {
             item for item, each in read_held(store.documents).items() if each != earlier.get(item)
         }
@@ -149,7 +153,7 @@ def _until_settled(users: Iterable[UserRecord], settled: Future[None]) -> Iterat
 
 
 def _note_failure(error: SettingsError, store: Any, name: str | None, overrides: Json) -> None:
-    """So that `status` shows it, if enough of the settings can be read to find the store."""
+    """Record a failed job for `status` to show, if the settings at least say where the store is."""
     with suppress(DdrerankError):
         given = str(store) if isinstance(store, str | Path) else None
         settings = connection_settings(store=given, name=name, **overrides)

@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 def apply_held(store: Store, build: str, ids: Collection[str] | None = None) -> None:
     """Bring a finished build up to the held changes: all of them, or those of these items."""
     applied = None
-    # Someone else may change the same item meanwhile, and must not be overwritten with less.
+    # Repeated until the held changes stay the same, or this could undo a change made meanwhile.
     while (held := read_held(store.documents)) != applied:
         if (manifest := store.builds.stored().get(build)) is None:
             return
@@ -63,7 +63,11 @@ def edit_build(
 def _children(
     store: Store, manifest: Manifest, changed: Mapping[str, Json | None], before: Mapping[str, Json]
 ) -> Iterator[Json]:
-    """A child has its parent's name and columns among its tags, unless its `parent_id` says it."""
+    """The items that must be tagged again because their parent changed.
+
+    A child has its parent's name and columns among its tags, unless the parent's id ends with that
+    name.
+    """
     lending = [
         parent_tag(item)
         for item, new in changed.items()

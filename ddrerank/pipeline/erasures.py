@@ -19,7 +19,7 @@ class Erasures:
     def __init__(self, store: Store, secret: str, roster: Roster, users: Iterable[str]) -> None:
         self._store, self._secret, self._roster = store, secret, roster
         self._keys = {user: self._key(user) for user in {*users, *roster.by_alias, *roster.teams}}
-        # Two ids may have been joined since one of them was erased.
+        # An id may have become an alias since it was erased. Its erasure then moves to the person.
         former = {
             keyed_hash(secret, spelt): key
             for user, key in self._keys.items()
@@ -29,14 +29,14 @@ class Erasures:
         self._cutoffs = export_cutoffs(store, self.times)
 
     def covers(self, exported: pd.DataFrame) -> Mask:
-        """A row without a time may be from before the erasure."""
+        """Which rows are erased. A row without a time is, since it may be from before."""
         users = exported["user_id"].cat
         cutoffs = [self._cutoffs.get(self._key(user), np.nan) for user in users.categories]
         until = np.array(cutoffs, float)[users.codes]
         return np.asarray(~np.isnan(until) & ~(exported["timestamp"].to_numpy() > until))
 
     def teams(self, excluded: Collection[str]) -> dict[str, list[str]]:
-        """The users table is an export too."""
+        """Each person's teams, without the people who have opted out or are excluded."""
         return {
             person: teams
             for person, teams in self._roster.teams.items()
@@ -44,8 +44,11 @@ class Erasures:
         }
 
     def cleared(self, events: list[Recorded], excluded: Collection[str]) -> list[Recorded]:
-        """An event can be on its way while its user is erased. Such stragglers are deleted here,
-        and so is all that was recorded for an account before it was excluded."""
+        """The events without those of erased or excluded users, which are deleted from the store.
+
+        An erasure misses an event that was on its way at that moment, and excluding an account does
+        not by itself delete what was recorded for it.
+        """
         journal, users = self._store.journal, {event.user for event in events}
         unwanted = {user for user in users if self._roster.person(user) in excluded}
         for user in unwanted:

@@ -59,7 +59,7 @@ class _Survey:
     def __init__(self) -> None:
         self.sources: dict[str, list[Json]] = defaultdict(list)
         self.found: list[str] = []
-        self.has = {"catalog", "dialect"}  # Until it is seen that they are needed.
+        self.has = {"catalog", "dialect"}  # Not advised, unless a source turns out to need them.
         self._dialect: str | None = None
 
     def add(self, given: str, is_named: bool) -> None:

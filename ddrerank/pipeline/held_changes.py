@@ -20,8 +20,8 @@ class HeldChange:
     id: str
     at: float
     item: Json | None  # All its columns after the change; None if it was removed.
-    columns: list[str]  # Those that were given.
-    stale: list[Json | None]  # The item in the exports from before the change; None if absent.
+    columns: list[str]  # The columns that the change set.
+    stale: list[Json | None]  # How exports had the item before the change; None if they lacked it.
 
     def applied_to(self, item: Json | None) -> Json | None:
         if self.item is None or item is None:
@@ -45,7 +45,10 @@ class HeldChange:
         return replace(self, columns=columns) if columns else None
 
     def beside_export(self, exported: Json | None) -> "HeldChange":
-        """Given the item in an export that was read before the change, and so cannot end it."""
+        """Note the item as it is in an export that was read before the change.
+
+        Such an export cannot have caught up with the change, so the change stays held.
+        """
         return self if exported in self.stale else replace(self, stale=[*self.stale, exported])
 
 
@@ -64,7 +67,7 @@ def change_held(documents: Documents, change: Callable[[Held], Held]) -> None:
 
 
 def after_build(held: Held, earlier: Held, exported: Callable[[str], Json | None]) -> Held:
-    """`earlier` are the changes that were held before the export was read."""
+    """What is still held after a build. `earlier` was held before its export was read."""
     kept = (
         each.after_export(exported(item))
         if each == earlier.get(item)
@@ -83,6 +86,6 @@ def _agree(one: Mapping[str, object], other: Mapping[str, object], column: str) 
 
 
 def _values(cell: object) -> list[str]:
-    """A file and a DataFrame spell the same cell differently."""
+    """A cell in a form that compares equal whether it came from a file or a DataFrame."""
     listed = cell if isinstance(cell, list) else [cell]
     return sorted(spelling(value) for value in listed if value not in (None, ""))

@@ -72,7 +72,7 @@ class IndexedCatalog:
     def records(
         self, learned: Iterable[tuple[dict[str, float], ItemFeatures]], rows: Ints | None = None
     ) -> Iterator[ItemRecord]:
-        """Those of `rows`, or else of all. `learned` holds each one's numbers and features."""
+        """The records of `rows`, or else of all. `learned` holds their numbers and features."""
         rows = np.arange(len(self.catalog)) if rows is None else rows
         length_of, items = cache(name_length), self.catalog.take(rows)
         columns = rows.tolist(), items.records(), items.created.tolist(), learned
@@ -93,7 +93,7 @@ class IndexedCatalog:
             holders = int(self.index.counts([tag])[0])
             if not self._is_whole:
                 return TYPICAL_RARITY if holders else 0
-            # A word that one item holds leads to no other.
+            # A word that only one item has cannot point a user to another item.
             return round(math.log(self.index.size / holders), 2) if holders > 1 else 0
 
         def rare(text: str) -> dict[str, float]:

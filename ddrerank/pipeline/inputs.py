@@ -39,7 +39,7 @@ class Sources(NamedTuple):
     lineage: Given = None
 
     def event_sources(self, settings: Settings) -> list[tuple[Given, EventSource]]:
-        """Both must be as `with_sources` returns them."""
+        """Each of `events` with its settings. Call `with_sources` first, which lines them up."""
         listed = self.events if isinstance(self.events, list) else []
         return list(zip(listed, settings.event_sources, strict=True))
 
@@ -53,7 +53,7 @@ class Exports:
     skipped: Counter[str] = field(default_factory=Counter)  # Rows that gave no event, by reason.
 
     def dataset(self, log: Log, teams: dict[str, list[str]]) -> tuple[Dataset, int]:
-        """Also returns how many edges of the lineage name an item that is not found."""
+        """The dataset, and how many edges of the lineage name an item that is not found."""
         found = (None, 0) if self.edges is None else lineage_matrix(self.edges, self.catalog)
         return Dataset(self.catalog, log, found[0], teams), found[1]
 
@@ -70,7 +70,7 @@ def with_sources(settings: Settings, given: Sources) -> tuple[Settings, Sources]
     if events is None:
         return settings, given._replace(items=items, events=[None] * len(settings.event_sources))
     listed = [events] if isinstance(events, str) or not isinstance(events, Sequence) else events
-    # A file named in place of several sources need not be of the first one's kind.
+    # If several sources are configured, it is not known which one's settings suit a given file.
     plain = EventSource(exclude_users=settings.excluded_users)
     usual = plain if settings.more_events else settings.events
     first, *more = [
@@ -120,7 +120,7 @@ def read_items(given: Given, source: ItemSource, store: Store, seen: Iterable[st
 
 
 def read_changed_items(given: Given, source: ItemSource, store: Store) -> dict[str, Json]:
-    """By id, with only the cells that each row has."""
+    """The rows of `items --put` by id, each with only the cells that it has."""
     source, frame = _pointed(source, given)
     tables = item_tables(source, frame, partial(_documents, store), ["item_id"])
     rows = read_catalog(tables, source, partial=True).records()

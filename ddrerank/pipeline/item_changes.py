@@ -101,7 +101,10 @@ def _columns(store: Store, manifest: Manifest, ids: Iterable[str]) -> dict[str, 
 
 
 def _newest_columns(store: Store, served: Manifest, ids: Iterable[str]) -> dict[str, Json] | None:
-    """After a rollback to older columns, the export is still that of the build that was left."""
+    """After a rollback, these items in the build that was rolled back; otherwise None.
+
+    That build, and not the served one, shows what the latest export holds.
+    """
     stored = store.builds.stored()
     for later in (each for each in published(store.documents)[:2] if each.previous == served.build):
         with suppress(NotBuiltError):
@@ -134,7 +137,7 @@ def _hold(
     newest: Mapping[str, Json] | None,
 ) -> None:
     def change(item: str, row: Json | None, old: HeldChange | None) -> HeldChange:
-        # The builds have any earlier change applied, so they show the export only without one.
+        # A build shows the item as it was exported only if no earlier change has been applied.
         stale = old.stale if old else [e.get(item) for e in (served, newest) if e is not None]
         if row is None:
             return HeldChange(item, time.time(), None, [], stale)
@@ -149,7 +152,7 @@ def _hold(
 
 
 def _apply_everywhere(store: Store, ids: Iterable[str]) -> None:
-    """A build that finishes later reads the held changes itself, so none is served without them."""
+    """Edit every finished build, the served one first. A running one applies the changes itself."""
     served = store.manifest().build
     for build in sorted(store.builds.stored(), key=lambda each: each != served):
         try:

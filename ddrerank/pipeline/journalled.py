@@ -29,7 +29,7 @@ _MANY_UNMATCHED = 0.1
 class Inputs:
     data: Dataset
     exported: int
-    on_known_items: int  # Of those exported.
+    on_known_items: int  # How many of the exported events found their item.
     unmatched: list[Unmatched]  # The commonest ids that found no item, if many did not.
     recorded: int
     from_the_future: int
@@ -105,5 +105,6 @@ def _latest_keys(
     for event in events:
         if action_weight(event.action, settings.action_weights):
             keys[roster.person(event.user)].append(event.key)
-    # Only the latest can still be in the live state. Twice as many allows for uneven clocks.
+    # A user's live document holds only their latest events, so only those could be counted twice.
+    # Twice as many keys are kept, since the backends' clocks may order events differently.
     return {user: each[-2 * LIVE_EVENTS :] for user, each in keys.items()}

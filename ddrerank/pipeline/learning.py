@@ -75,8 +75,10 @@ class Learner:
         models: Mapping[str, Model] | None = None,
         run: Run | None = None,
     ) -> None:
-        """Of the `tuning`, all but the pinned weights applies. `models`, by signal, and `run`
-        default to those of the settings."""
+        """The `tuning`'s boosts, rules and synonyms apply, but not its pinned weights.
+
+        `models`, by signal, and `run` default to those of the settings.
+        """
         self._settings, self._models = settings, models or blended_models(settings)
         self._run = run or training_run(settings)
         self._tuning = tuning
@@ -85,8 +87,11 @@ class Learner:
     def draft(
         self, data: Dataset, trained: Mapping[str, Learned] | None = None, **placement: Any
     ) -> Draft:
-        """With the default weights. `trained` holds, by signal, what has been learned from this
-        same data already, and `placement` the manifest's other fields."""
+        """Train the models. The draft has the default weights, until it is fitted.
+
+        `trained` holds, by signal, what has been learned from this same data already. `placement`
+        holds the manifest's other fields.
+        """
         _log.info("Training %s", ", ".join(self._models))
         learned = dict(trained or {})
         if not hasattr(self, "search"):
@@ -142,7 +147,10 @@ class Learner:
             return fitted()
 
     def replay(self, draft: Draft, start: float) -> Replay:
-        """For searches from `start` on. The fit's serves again if it knows nothing later."""
+        """A replay for searches from `start` on, whose models saw no later event.
+
+        The one that the fit used is returned if it qualifies, which saves training again.
+        """
         if draft.replay and draft.replay.start <= start:
             return draft.replay
         earlier = self._trained(draft.data.before(start), {})

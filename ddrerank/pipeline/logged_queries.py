@@ -30,7 +30,7 @@ class LoggedQuery(NamedTuple):
 def logged_queries(data: Dataset, seed: int) -> tuple[list[LoggedQuery], bool]:
     """A sample of the latest searches in time order, and whether their queries are made up."""
     log, rng = data.log, np.random.default_rng(seed)
-    # Thinned first, so that one busy account does not even decide what counts as recent.
+    # Busy accounts are thinned out first, or the latest events might all be one account's.
     share = _fair_share(log.user) / np.maximum(np.bincount(log.user), 1)
     fair = np.flatnonzero(rng.random(len(log)) < share[log.user])
     recent = fair[int(len(fair) * (1 - _REPLAYED_SHARE)) :]
@@ -53,7 +53,11 @@ def logged_queries(data: Dataset, seed: int) -> tuple[list[LoggedQuery], bool]:
 def queries_for(
     log: Log, events: Ints, catalog: Catalog, rng: np.random.Generator, has_queries: bool
 ) -> tuple[Ints, list[str]]:
-    """The events that have a query, with it; or else all, each with one that is made up."""
+    """The events, and a query for each.
+
+    With `has_queries`, events that lack one are left out. Otherwise each gets a query that is made
+    up from its item's name.
+    """
     if has_queries:
         events = events[log.query[events] >= 0]
         return events, [log.queries[query] for query in log.query[events].tolist()]
@@ -65,7 +69,10 @@ def queries_for(
 
 
 def _fair_share(users: Ints) -> int:
-    """The most events per user such that nobody has more than their share of what is left."""
+    """How many events each user may keep, so that nobody has over a tenth of those that are kept.
+
+    With under twenty users, the limit is twice an equal share.
+    """
     counts = np.trim_zeros(np.sort(np.bincount(users)))
     share = max(_MAX_SHARE_OF_ONE_USER, 2 / max(len(counts), 1))
     totals = np.cumsum(counts) + counts * np.arange(len(counts))[::-1]

@@ -35,7 +35,7 @@ from ddrerank.stores.format_1 import OldBuilds, old_builds
 from ddrerank.stores.tables import Tables
 from ddrerank.types import Json
 
-# Format 1 kept a past search's features by position: five for the text, these, and the models'.
+# Format 1 kept an example's features by position: the text's, the built-in signals', the models'.
 _TEXT_COLUMNS = 5
 _NUMBERS = ["popularity", "parent_popularity"]
 _SIGNALS = ["opened", "frequency", "recency", "parent", "words", *_NUMBERS]
@@ -78,7 +78,8 @@ def _oldest_first(old: OldBuilds, served: Json) -> list[Json]:
 
 
 def _read_lists(item: Json) -> None:
-    """Format 1 took most spellings of a list for one value, which let `none_of` through."""
+    """Turn printed lists into lists. Format 1 kept most as text, so `none_of` missed their
+    values."""
     for column, cell in item.items():
         if isinstance(cell, str) and column not in TEXT_COLUMNS:
             with suppress(UnreadableListError):

@@ -19,7 +19,8 @@ _log = logging.getLogger(__name__)
 
 def publish(store: Store, manifest: Manifest, erasures: Mapping[str, float], keep: int) -> None:
     """Serve the build, and prune the others."""
-    # Listed first: any build under way now began from the same one, so it can no longer publish.
+    # Listed before the pointer moves. Any listed build that is still running began from the build
+    # that this one replaces, so it can no longer publish, and may be dropped.
     stored = store.builds.stored()
     move_pointer(store, manifest, manifest.previous, erasures)
     try:
@@ -35,11 +36,11 @@ def move_pointer(
 ) -> None:
     """`erasures` are those that were known when the build's events were read."""
     erased_meanwhile = store.journal.erasures().items() - erasures.items()
-    # The kept builds may be from before an account was excluded.
+    # Older builds are kept for rollback, and may hold the profile of a newly excluded account.
     kept = (store.builds.served() or {}).get("excluded", ()) if instead_of else manifest.excluded
     erase_from_builds(store, {*dict(erased_meanwhile), *set(manifest.excluded) - set(kept)})
     store.builds.publish(manifest.build, instead_of)
-    with suppress(StoreError):  # It is published, and the next build notes itself.
+    with suppress(StoreError):  # The build is published even if its entry in the history fails.
         note_published(store.documents, manifest)
 
 
@@ -68,7 +69,7 @@ def _discard(store: Store, manifest: Manifest) -> str | None:
         served = store.builds.served() or {}
         if manifest.build not in (served.get("build"), served.get("previous")):
             store.builds.drop(manifest.build)
-    except StoreError:  # The next build clears it.
+    except StoreError:  # The next build drops what is left of it.
         return manifest.previous
     return served.get("build")
 

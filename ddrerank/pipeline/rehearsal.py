@@ -28,7 +28,7 @@ _SCRIPT_REMEDY = (
 
 
 class Rehearsal:
-    """Each step returns what it has shown, or raises. The last must run whatever has failed."""
+    """Each step says in words what worked, or raises. Call `tidy` last, even after a failure."""
 
     def __init__(self, store: EngineStore, settings: Settings) -> None:
         layout = Settings(**settings.model_dump(include=_LAYOUT), profile_timeout=settings.timeout)

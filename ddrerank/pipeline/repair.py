@@ -41,7 +41,7 @@ def repair(store: Store, *, accept_loss: bool = False) -> str:
     """Returns what was done, in words."""
     lost = store.builds.lost_parts()
     if "state" in lost and not accept_loss:
-        prepare(store)  # Refuses, and says what is at stake.
+        prepare(store)  # Raises an error that says what would be lost.
     store.builds.prepare()
     _secret(store)
     missing = lost_erasures(store)

@@ -23,7 +23,8 @@ from ddrerank.signals import found_items, signal_values
 from ddrerank.signals.base import ByItem, Context, Values, Vector
 from ddrerank.types import Floats, Ints, Json
 
-# What signals learn is as old as the last build when a search is served, so it is here too.
+# A served search sees popularity and the like as the last build left them. The replay imitates
+# that, by working them out afresh only this many times.
 _SIMULATED_BUILDS = 8
 _CANDIDATES = 100
 
@@ -68,7 +69,7 @@ class Replay:
         earlier = self._data.before(built := searches[0].at)
         items = self._models.table(item_numbers(earlier, built))
         learned = learned_tables(earlier, self._manifest.user_key)
-        by_query = sorted(searches, key=lambda each: each.query)  # Its matches are cached.
+        by_query = sorted(searches, key=lambda each: each.query)  # Repeats then hit the cache.
         examples = (self._example(search, items, learned, rng) for search in by_query)
         return list(filter(None, examples))
 
@@ -114,7 +115,11 @@ class Replay:
         at: float,
         rng: Generator,
     ) -> tuple[Ints, Floats]:
-        """Priority sampling: the likely matches for certain, and the rest standing for others."""
+        """A sample of the matches, and how many matches each stands for.
+
+        This is priority sampling: a match that would score high is certain to be kept, and a few of
+        the others are drawn to stand for the rest.
+        """
         is_later = items.created[matches.rows] > at
         if len(is_later) - np.count_nonzero(is_later) <= _CANDIDATES:
             existing = np.flatnonzero(~is_later)
@@ -124,7 +129,7 @@ class Replay:
         text = np.where(is_later, -np.inf, matches.logs)
         scores = text + boosts.exponents(items, matches.rows, matches.selection)
         likelihood = np.exp(np.maximum(scores - scores.max(), -60), dtype=np.float32) * ~is_later
-        # The text order's first page is kept too, so that its rank is exact where it counts.
+        # The ten best by text alone are always kept, so that MRR@10 by text is exact.
         likelihood[[target, *best_first(text, DEPTH)]] = np.inf
         priority = likelihood / (1 - rng.random(len(text), np.float32))
         *kept, cut = best_first(priority, _CANDIDATES + 1)
@@ -133,7 +138,7 @@ class Replay:
 
 
 def _among(values: Mapping[str, Values], ids: set[str]) -> dict[str, Values]:
-    """Without the user's other items, which would be looked up for nothing."""
+    """The values without those of items that are not among `ids`, which saves look-ups."""
     narrowed = {
         name: ByItem({item: each.values[item] for item in each.values.keys() & ids})
         for name, each in values.items()

@@ -14,10 +14,10 @@ _PROTECTIONS = ("access_columns", "excluded")
 
 
 def rollback(store: Store, *, older_columns: bool = False) -> Manifest:
-    """What was learned goes back. The items stay as they are now, unless `older_columns`."""
+    """Serve the previous build. Its items get their current columns, unless `older_columns`."""
     served, history = store.served(), published(store.documents)
     if (left := served or next(iter(history), None)) is None:
-        return store.manifest()  # Says that nothing is built.
+        return store.manifest()  # Raises NotBuiltError.
     previous = store.builds.stored().get(left.previous or "")
     if previous is None or store.builds.damage(previous):
         raise InputError(

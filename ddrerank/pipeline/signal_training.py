@@ -17,15 +17,15 @@ def item_signals(data: Dataset) -> list[ItemSignal]:
 
 
 def item_numbers(data: Dataset, clock: float) -> dict[str, Floats]:
-    """By signal, as of `clock`."""
+    """Each item's number for each per-item signal, as of `clock`."""
     numbers = {
         signal.name: signal.item_numbers(data, clock).round(3) for signal in item_signals(data)
     }
-    # The engine stores no zeros, and skips the items that have none.
+    # Tiny numbers become zero. The engine stores no zeros, so it then has fewer items to score.
     return {name: np.where(x < _NEGLIGIBLE, 0, x).astype(np.float32) for name, x in numbers.items()}
 
 
 def learned_tables(data: Dataset, user_key: Callable[[str], str]) -> Json:
-    """By signal."""
+    """What each signal keeps with the build, by the signal's name."""
     learned = {signal.name: signal.learn(data, user_key) for signal in built_in(data.extras)}
     return {name: table for name, table in learned.items() if table is not None}

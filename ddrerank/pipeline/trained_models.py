@@ -99,7 +99,7 @@ class TrainedModels:
         )
 
     def _fixed_features(self, user: int) -> Json:
-        """From the models that do not follow recorded events."""
+        """The user's vectors and picks from the models that recorded events do not update."""
         vectors = {name: encoded(each[user]) for name, each in self._user_vectors.items()}
         # A model with one row of picks has the same for everyone.
         return {
@@ -111,7 +111,7 @@ class TrainedModels:
         rows, pair = np.unique(log.item[events], return_inverse=True)
         times, last = np.bincount(pair, log.weight[events]), np.full(len(rows), -np.inf)
         np.maximum.at(last, pair, log.time[events])
-        if len(rows) > KEPT_ITEMS:  # Only these can be worth keeping.
+        if len(rows) > KEPT_ITEMS:  # Spares making a `Use` of the items that would be dropped.
             likely = np.union1d(
                 np.argsort(-last, kind="stable")[:KEPT_ITEMS],
                 np.argsort(-worth(times, last), kind="stable")[:KEPT_ITEMS],
@@ -129,7 +129,7 @@ class TrainedModels:
         return latest_choices(choice for choice in keyed if choice[0])
 
     def _columns(self, log: Log, events: Ints) -> dict[str, list[str]]:
-        """The latest first."""
+        """By item, the names of the columns that the user used, latest first."""
         found: dict[str, dict[str, None]] = defaultdict(dict)
         for event in events[log.column[events] >= 0][::-1][:_SEARCHES_READ].tolist():
             names = several(log.columns[log.column[event]].lower())

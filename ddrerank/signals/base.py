@@ -78,11 +78,11 @@ class Signal:
     meaning: str  # In plain words, for admins and explanations.
     default: float
     floor: float = 0.0  # A fit never goes below this, so that no log switches the signal off.
-    # Otherwise its values are worked out once, and serve all of a user's searches in a minute.
+    # Whether its values depend on the query. If not, they are reused for a minute for each user.
     reads_query: bool = False
     # Whether the items in its values, which must be `ByItem`, match even if they lack the words.
     finds: bool = False
-    needs: Literal["lineage", "teams"] | None = None  # A build without that lacks the signal.
+    needs: Literal["lineage", "teams"] | None = None  # A build without this input omits it.
 
     def values(self, context: Context) -> Values | None:
         raise NotImplementedError

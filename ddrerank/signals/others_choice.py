@@ -11,15 +11,16 @@ from ddrerank.text.query_key import query_key
 if TYPE_CHECKING:
     from ddrerank.data.log import Dataset
 
-# With fewer, one person's search could be read off another's results, or planted in them.
+# With fewer people, a user could tell from their results what a colleague searched for, or steer
+# what others see.
 LEAST_PEOPLE = 3
 
 # These bound what a backend holds. The choices that most people agree on are kept.
 _MOST_CHOICES, _MOST_PER_QUERY, _MOST_PEOPLE = 50_000, 20, 100
 _KEY_DIGITS = 8
 
-# By query key and item, who chose it, as the start of their keys. That lets an erasure take a
-# person's choices out at once.
+# By query key and then item, the people who chose it, each as the first digits of their user key.
+# Keeping who they are lets an erasure take one person's choices out at once.
 Choosers = dict[str, dict[str, list[int]]]
 
 

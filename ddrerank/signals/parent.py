@@ -2,7 +2,7 @@ from ddrerank.signals.base import ByParent, Context, Signal
 from ddrerank.signals.recency import recency
 
 _LATEST_PARENTS = 24
-_EVER_USED = 3.0  # On the scale of `recency`.
+_EVER_USED = 3.0  # What any past use adds, however old, on the scale of `recency`.
 
 
 class Parent(Signal):

@@ -88,7 +88,10 @@ class TagIndex:
 
 
 class Selection:
-    """Some rows of an index, in order, or else all. Every result has one value for each."""
+    """The given rows of an index, sorted, or else all of its rows.
+
+    Results follow the selection: position 0 is its first row, whatever that row's number.
+    """
 
     def __init__(self, index: TagIndex, rows: Ints | None = None) -> None:
         self._index = index
@@ -137,7 +140,7 @@ class Selection:
         return mask
 
     def _holders(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
-        """The position of each row that has one of the tags, and the number of that tag."""
+        """For each time that a row has one of the tags: the row's position, and the tag's."""
         starts, ends = self._index.spans(tags)
         postings = [self._index.rows[a:b] for a, b in zip(starts, ends, strict=True)]
         numbers = np.repeat(np.arange(len(postings)), ends - starts)

@@ -21,8 +21,8 @@ _LAST_CHARACTER = chr(0x10FFFF)
 
 
 class Vocabulary:
-    """`stems` has each word's stem. `statistics` has one number for each stem: how many items
-    hold it, above one bit for each field that it occurs in."""
+    """`stems` has each word's stem. `statistics` has one number for each stem: its low bits say
+    which fields the stem occurs in, and the rest of it is how many items have the stem."""
 
     def __init__(
         self, items: int, language: str | None, stems: dict[str, str], statistics: dict[str, int]
@@ -97,7 +97,7 @@ class Vocabulary:
         return words[bisect_left(words, start) : bisect_left(words, start + _LAST_CHARACTER)]
 
     def containing(self, part: str) -> list[str]:
-        """The words that have this after their first letter."""
+        """The words that contain `part`, but do not start with it."""
         text, found = self._one_per_line, dict[str, None]()
         for match in re.finditer(re.escape(part), text):
             start = text.rfind("\n", 0, match.start()) + 1
@@ -107,7 +107,7 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> list[str]:
-        """In order."""
+        """Every word of the catalog, sorted."""
         return list(self._stems)
 
     @cached_property

@@ -17,7 +17,7 @@ MAX_WORD_CHARACTERS = 60
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}]\p{{M}}*")
 _RUN = regex.compile(rf"(?V1)(?:[{_UNSPACED}]\p{{M}}*)+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
-_ASCII_RUN = re.compile(r"[A-Za-z0-9]+")  # Several times quicker.
+_ASCII_RUN = re.compile(r"[A-Za-z0-9]+")  # Four times quicker than `_RUN`, for ASCII text.
 _HUMP = regex.compile(r"(?V1)(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
 _DIGITS_OR_LETTERS = regex.compile(r"\d+|\D+")
 # A word that changes between digits and letters more often is a hash, and its pieces mean nothing.

@@ -109,5 +109,5 @@ def _aliases(node: Json, relation: str) -> list[str]:
 
 
 def _is_not_latest(version: object, latest: object) -> bool:
-    """One that is newer than the latest is not released yet, and must not lead either."""
+    """A version above dbt's `latest_version` is not released yet, so it counts as outdated too."""
     return None not in (version, latest) and str(version) != str(latest)

@@ -55,7 +55,7 @@ def events(tables: Iterable[Table], source: EventSource, skipped: Counter[str]) 
 
 
 class _Shapes:
-    """Numbers each distinct statement, and parses only the first of its shape."""
+    """Numbers each shape: a statement without its literals. Only the first of each is parsed."""
 
     def __init__(self, reader: SqlReader) -> None:
         self._reader, self._numbers = reader, dict[tuple[int, str, str], int]()

@@ -48,7 +48,7 @@ class FolderBuilds:
             self._state.create(_SCHEMA)
 
     def lost_parts(self) -> list[str]:
-        """One file holds them all."""
+        """All of the lasting parts or none, since one file holds them."""
         return [] if self._is_prepared() else list(LASTING_PARTS)
 
     def damage(self, manifest: Manifest) -> list[str]:

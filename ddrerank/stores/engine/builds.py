@@ -77,7 +77,8 @@ class EngineBuilds:
         self._fill(self._indices.of_build("items", manifest.build), _item_actions(items, manifest))
 
     def documents(self, build: str) -> EngineDocuments:
-        # Beside the items, so that a search needs no other index. No item's id starts with a space.
+        # They are kept in the items index, so that a search needs no other. Their ids start with a
+        # space, which no item's id does.
         return EngineDocuments(
             self._transport, writer_alias(self._indices.of_build("items", build)), " "
         )
@@ -101,8 +102,8 @@ class EngineBuilds:
         actions = []
         for role in _BUILD_ROLES:
             alias, new = self._indices.alias(role), self._indices.of_build(role, build)
-            # The items' alias decides who wins. The users' follows from wherever it is, since
-            # either index may have been lost.
+            # The items' alias must still be on `instead_of`, so only one of two racing builds wins.
+            # The users' alias is moved from wherever it is, since its index may have been lost.
             expected = [self._indices.of_build(role, instead_of)] if instead_of else []
             for old in expected if role == "items" else self._indices.marks(alias):
                 actions.append({"remove": {"index": old, "alias": alias, "must_exist": True}})
@@ -137,7 +138,7 @@ class EngineBuilds:
             index, [*_item_actions(put, manifest), *(bulk.action("delete", i) for i in removed)]
         )
         self._indices.refresh(index)
-        # At random, since two changes at once would count up to the same number.
+        # The revision is random, since two changes at once would count up to the same number.
         self._save(manifest.model_copy(update={"revision": secrets.randbits(48)}))
 
     def size_in_bytes(self, build: str) -> int:
