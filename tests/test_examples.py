@@ -37,7 +37,7 @@ def test_the_readmes_program_prints_what_it_says():
 
 def test_the_python_and_tuning_examples_run_on_the_demo():
     command("demo")
-    pages = [ROOT / "docs" / name for name in ("searching.md", "tuning.md")]
+    pages = [ROOT / "docs" / name for name in ("searching.md", "search-page.md", "tuning.md")]
     python("-c", "\n".join(blocks("python", pages)))
     lines = [line for block in blocks("sh", pages) for line in block.splitlines()]
     for line in (line for line in lines if not re.search("serve|--console", line)):

@@ -7,7 +7,6 @@ import typer
 
 from ddrerank import extras
 from ddrerank.cli import options as opt
-from ddrerank.cli.operating import serve
 from ddrerank.cli.output import print_json, print_line, print_table
 from ddrerank.online.clock import spelt
 from ddrerank.pipeline.stand_ins import MADE_UP_QUERIES
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
     from ddrerank.pipeline.summary import Summary
 
 app = typer.Typer()
+
+_LOOPBACK = "127.0.0.1"
 
 
 @app.command()
@@ -90,7 +91,9 @@ def change_items(
 
 @app.command()
 def demo(
-    console: Annotated[bool, typer.Option("--console", help="Then serve the console.")] = False,
+    console: Annotated[
+        bool, typer.Option("--console", help="Then serve the console and an example search page.")
+    ] = False,
     port: opt.Port = opt.DEFAULT_PORT,
     store: opt.Store = None,
     name: Annotated[
@@ -112,7 +115,10 @@ def demo(
         rows = enumerate(zip(*columns.values(), strict=True), 1)
         print_table([("", *columns), *((rank, *row) for rank, row in rows)])
     if console:
-        serve(port=port, store=store, name=name)
+        from ddrerank.server.app import run
+        from ddrerank.server.example_page import app_with_example
+
+        run(app_with_example(store, name, _LOOPBACK), _LOOPBACK, port)
 
 
 def print_summary(summary: "Summary") -> None:
