@@ -49,6 +49,7 @@ WORK = {
     "top_25": thesis_top_25,
     "neighbours_10k": partial(neighbours, 10_000),
     "neighbours_100k": partial(neighbours, 100_000),
+    "neighbours_200k": partial(neighbours, 200_000),
     "item_knn": partial(training, "item_knn", 1),
     "item_knn_x60": partial(training, "item_knn", 60),
     "sentence": partial(training, "sentence", 1),

@@ -38,23 +38,33 @@ def evaluating(items, events, task):
     return {"python": in_python, "cli": command_seconds(*line)}
 
 
+def on_engine(frame, items, events, engine):
+    with scratch_name(engine) as name:
+        catalog = Catalog(engine, name, frame)
+        show("plain indexing", items=len(frame), seconds=seconds(catalog.load))
+        show("build, engine", **builds(items, events, engine, name))
+        show("attach", **attaching(catalog.index, engine, name))
+
+
 def main():
-    options = arguments(__doc__, copies=1, models=",".join(MODELS))
-    with scratch_name(options.engine) as name, tempfile.TemporaryDirectory() as folder:
+    jobs = "engine,embedded,search,next,models"
+    options = arguments(__doc__, copies=1, jobs=jobs, models=",".join(MODELS))
+    wanted = options.jobs.split(",")
+    with tempfile.TemporaryDirectory() as folder:
         frames = read_log(options.data, options.copies)
         items, events = (Path(folder, f"{each}.csv") for each in ("items", "events"))
         for frame, path in zip(frames, (items, events), strict=True):
             frame.to_csv(path, index=False)
-        catalog = Catalog(options.engine, name, frames[0])
-        show("plain indexing", items=len(frames[0]), seconds=seconds(catalog.load))
-        show("build, engine", **builds(items, events, options.engine, name))
-        show("build, embedded", **builds(items, events, folder, name))
-        show("attach", **attaching(catalog.index, options.engine, name))
-        for task in ("search", "next"):
+        if "engine" in wanted:
+            on_engine(frames[0], items, events, options.engine)
+        if "embedded" in wanted:
+            show("build, embedded", **builds(items, events, folder, "bench"))
+        for task in (task for task in ("search", "next") if task in wanted):
             show(f"evaluate {task}", **evaluating(items, events, task))
-        data = dataset(items, events)
-        for model in filter(None, options.models.split(",")):
-            show(f"train {model}", seconds=seconds(partial(make_model(model).train, data, Run())))
+        if "models" in wanted:
+            data = dataset(items, events)
+            for name in options.models.split(","):
+                show(f"train {name}", seconds=seconds(partial(make_model(name).train, data, Run())))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ddrerank.matching.meaning import CLUSTERS_TABLE, with_cluster
 from ddrerank.matching.tagger import SEARCHED_ONLY, NewWords, Tagger, body_length, name_length
 from ddrerank.pipeline.parallel import in_parallel
 from ddrerank.pipeline.sentence_vectors import SentenceVectors
-from ddrerank.text.index import Postings, TagIndex
+from ddrerank.text.index import Postings, TagIndex, item_blocks
 from ddrerank.text.tags import Field, ItemTags
 from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
 from ddrerank.text.words import stemmer, words
@@ -23,7 +23,6 @@ from ddrerank.types import Ints, Json
 from ddrerank.vectors import encoded
 
 _WORDS_PER_LABEL = 8
-_ITEMS_PER_BLOCK = 5_000
 
 
 class WholeCatalog(NamedTuple):
@@ -110,14 +109,13 @@ def _tagged(
     language: str | None,
     meanwhile: Callable[[], object],
 ) -> tuple[list[ItemTags], TagIndex, Vocabulary]:
-    def block(start: int) -> tuple[list[ItemTags], Postings, NewWords]:
-        rows = slice(start, start + _ITEMS_PER_BLOCK)
+    def block(rows: slice) -> tuple[list[ItemTags], Postings, NewWords]:
         tags = list(map(tagger.tags, catalog.take(rows).records()))
         if clusters:
             tags = list(map(with_cluster, tags, clusters[rows]))
         return tags, Postings.of(tags), tagger.new_words()
 
-    with in_parallel(block, range(0, max(len(catalog), 1), _ITEMS_PER_BLOCK)) as blocks:
+    with in_parallel(block, item_blocks(len(catalog))) as blocks:
         meanwhile()
         tags, postings, found = zip(*blocks, strict=True)
     index = TagIndex.joined(postings)

@@ -15,6 +15,14 @@ from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
 from ddrerank.text.tags import FULL_IMPACT, ItemTags, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
+_ITEMS_PER_BLOCK = 5_000
+
+
+def item_blocks(count: int) -> list[slice]:
+    """Items are indexed a block at a time, which bounds the memory. There is always one block."""
+    step = _ITEMS_PER_BLOCK
+    return [slice(start, start + step) for start in range(0, max(count, 1), step)]
+
 
 class Postings(NamedTuple):
     """The tags of some items, in the items' order."""
@@ -47,7 +55,7 @@ class TagIndex:
 
     @classmethod
     def of(cls, items: Sequence[ItemTags]) -> "TagIndex":
-        return cls.joined([Postings.of(items)])
+        return cls.joined([Postings.of(items[rows]) for rows in item_blocks(len(items))])
 
     @classmethod
     def joined(cls, blocks: Sequence[Postings]) -> "TagIndex":

@@ -15,11 +15,11 @@ LEARNING = """
 import orjson
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import load_settings
-from ddrerank.pipeline import indexed
 from ddrerank.pipeline.learning import Learner
+from ddrerank.text import index
 from tests.models.worlds import dataset
 
-indexed._ITEMS_PER_BLOCK = BLOCK
+index._ITEMS_PER_BLOCK = BLOCK
 data, learner = dataset("items.csv", "events.csv"), Learner(load_settings(), Tuning())
 draft = learner.fitted(learner.draft(data, previous=None, secret="", vectors="binary"))
 assert draft.examples
