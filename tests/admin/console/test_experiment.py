@@ -41,7 +41,10 @@ def test_from_the_form_to_adopting_the_winner(open_tab, ranker):
     let_win(ranker, "variant")
     tab.go_back()
     expect(tab.locator(".verdict.good")).to_contain_text("The variant is better")
-    expect(card(tab, "more-recency")).to_contain_text("The share of lists with a click.")
+    expect(tab.get_by_role("row", name="Click-through").get_by_role("cell")).to_contain_text(
+        ["The share of lists with a click.", "0.000", "1.000", "1.000"]
+    )
+    expect(tab.get_by_role("row", name="Click-through").get_by_role("cell")).to_have_count(4)
     press(tab, "Adopt the variant…")
     answer(tab, "Adopt")
     adopted = ranker.weights.current()

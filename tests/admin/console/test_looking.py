@@ -160,3 +160,7 @@ def test_the_preview_stays_in_sight_beside_every_control(open_tab):
         control.fill("2")
         expect(hits(tab, "Preview").first).to_be_in_viewport()
         expect(tab.get_by_role("button", name="Publish…")).to_be_in_viewport()
+    tab.set_viewport_size({"width": 360, "height": 720})
+    weight(tab, "opened").fill("2")
+    press(tab, "Effects")
+    expect(card(tab, "Past searches")).to_be_in_viewport()

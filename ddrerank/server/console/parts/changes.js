@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, fixed, time } from "../format.js";
-import { figures, hint, verdict } from "./layout.js";
+import { breakable, figures, hint, verdict } from "./layout.js";
 
 const MOST_LISTED = 30;
 
@@ -13,7 +13,7 @@ export const MADE_UP_NOTE =
 
 export function changeList(changes) {
   const line = ({ setting, before, after }) =>
-    h("li", {}, `${setting}: `, h("span.faint", {}, before), " → ", h("b", {}, after));
+    h("li", {}, breakable(setting), ": ", h("span.faint", {}, before), " → ", h("b", {}, after));
   const more = changes.length - MOST_LISTED;
   return h(
     "ul.changes",

@@ -56,7 +56,8 @@ const SLIDERS = { weight: { usualMax: 5, step: 0.05 }, boost: { usualMax: 100, s
 export function slider({ kind, name, meaning, text, status, onChange }) {
   const [id, { usualMax, step }] = [`${kind}-${name}`, SLIDERS[kind]];
   const oninput = ({ target }) => onChange(target.value);
-  const limits = { min: RANGES[kind][0], max: Math.max(usualMax, Number(text)), step };
+  const [min, limit] = RANGES[kind];
+  const limits = { min, max: Number(text) > usualMax ? limit : usualMax, step };
   return h(
     "div.slider",
     {},

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, fixed, number, signed } from "../format.js";
-import { bar, empty, hint, warning } from "./layout.js";
+import { bar, breakable, empty, hint, warning } from "./layout.js";
 
 const GAINS_NAMED = 2;
 const LOSSES_NAMED = 1;
@@ -17,9 +17,6 @@ export function itemName({ id, name, parent }) {
     details && [" ", h("span.faint", {}, breakable(details))],
   );
 }
-
-// A long name may wrap after an underscore or a dot, rather than in the middle of a word.
-const breakable = (text) => text.split(/(?<=[_.])/).map((part) => [part, h("wbr")]);
 
 /** `depth` is how far the order that they are compared with was read. Without it, no move is shown. */
 export function hitList(hits, { depth, isBrief = false } = {}) {

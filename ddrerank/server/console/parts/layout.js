@@ -11,6 +11,9 @@ export const warning = (text) => h("p.warning", {}, text);
 export const problem = (...children) => h("p.problem", { role: "alert" }, children);
 export const row = (...children) => h("div.row", {}, children);
 
+/** A long name may then wrap after an underscore or a dot, and not in the middle of a word. */
+export const breakable = (text) => text.split(/(?<=[_.=])/).map((part) => [part, h("wbr")]);
+
 /** On a phone, each row of a wide table becomes a block of labelled cells. */
 export function table(header, rows, { isWide = header.length > 3 } = {}) {
   const line = (cells) =>

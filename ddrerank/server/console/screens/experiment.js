@@ -52,7 +52,7 @@ function chosenReport(runs) {
   return card(
     name,
     hint(
-      `${period}, started by ${run.author}. The variant has ${variantWords(variant)}. The control has the live weights.`,
+      `${period}, started by ${run.author}. The variant has ${variantWords(variant)}. The control has the weights that were live at the time.`,
     ),
     loaded(report, results),
     row(
@@ -73,10 +73,12 @@ function results({ verdict: words, winner, notes, users, lists, catalog_clicked,
     fixed(value, 3),
     hint(`${fixed(low, 3)} to ${fixed(high, 3)}`),
   ];
+  const measured = ([name, { control, variant, difference }]) => [
+    named(...METRICS[name]),
+    ...[control, variant, difference].map(spread),
+  ];
   const rows = [
-    ...Object.entries(metrics).map(([name, m]) =>
-      [named(...METRICS[name]), [m.control, m.variant, m.difference].map(spread)].flat(),
-    ),
+    ...Object.entries(metrics).map(measured),
     arms(named("Users", "Who were shown a list. Each arm needs 30."), users, number),
     arms(named("Lists", "Of search results or recommendations."), lists, number),
     arms(

@@ -13,12 +13,7 @@ export function findCard() {
   const { user, query, item } = state.view;
   const answer =
     item && loaded(reply("where", { path: "where", body: { user, query, item } }), whereabouts);
-  return h(
-    "section.find",
-    {},
-    subjectForm("Find", itemField("Where does this item rank?")),
-    answer,
-  );
+  return h("section", {}, subjectForm("Find", itemField("Where does this item rank?")), answer);
 }
 
 function whereabouts({ item, placed, lacks, choices, depth }) {

@@ -11,17 +11,13 @@ import { findCard } from "./find.js";
 export function tryScreen() {
   const search = h("section", {}, subjectForm("Search", userField(), queryField()));
   const { user, query } = state.view;
-  if (!query)
-    return [
-      search,
-      empty("Pick a user and type a query to see their results. Press / to get to the query."),
-    ];
+  if (!query) return [search, empty("Pick a user and type a query to see their results.")];
   const trial = reply("trial", { path: "try", body: { user, query } });
   const plain =
     trial.data && card("By text alone", comparedList(trial.data.compared, trial.data.depth));
   return [
     search,
-    h("div.columns.aside", {}, loaded(trial, personal), h("div", {}, findCard(), plain)),
+    h("div.columns.aside", {}, findCard(), h("div.results", {}, loaded(trial, personal)), plain),
   ];
 }
 

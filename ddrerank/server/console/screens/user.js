@@ -85,7 +85,7 @@ function ask(path, user) {
     const gone = await send({ path, body: { user }, seconds: LONG_SECONDS });
     if (!gone) return notify(`Events of ${user} count from now on.`);
     notify(
-      `Erased ${user}: a profile of ${count(gone.items, "item")}, and ${count(gone.recorded_events, "recorded event")}.`,
+      `Erased ${user}: a profile of ${count(gone.items, "item")}, and ${count(gone.recorded_events, "recorded event or search", "recorded events and searches")}.`,
     );
   };
   const answer = question(user);

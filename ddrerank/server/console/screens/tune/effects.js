@@ -12,6 +12,9 @@ import { queryField, subjectForm, userField } from "../../parts/subject.js";
 export const comparisonOf = (name, tuning) =>
   reply(name, { path: "weights/rescore", body: { tuning } });
 
+/** For a phone, where the effects are below the editors and not beside them. */
+export const showEffects = () => document.querySelector(".beside").scrollIntoView();
+
 const waiting = () => empty("Waiting for a draft that can be applied.");
 
 export function pastSearchesCard(tuning) {

@@ -10,7 +10,7 @@ import { setWork } from "../../model/work.js";
 import { changeList, comparisonVerdict, revisionSummary } from "../../parts/changes.js";
 import { button, field } from "../../parts/controls.js";
 import { loaded, warning } from "../../parts/layout.js";
-import { comparisonOf } from "./effects.js";
+import { comparisonOf, showEffects } from "./effects.js";
 
 export function publishBar(draft, problems, { data: review, error, isLoading }) {
   const live = state.live.revision;
@@ -30,6 +30,7 @@ export function publishBar(draft, problems, { data: review, error, isLoading }) 
     "div.publish",
     { class: isBehind && "behind" },
     status,
+    button("Effects", showEffects, { class: "narrow-only" }),
     state.work.draft && button("Discard draft", discard),
     next,
   );

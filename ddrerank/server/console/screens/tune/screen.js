@@ -28,8 +28,9 @@ export function tuneScreen() {
     h(
       "div.columns",
       {},
-      h("div", {}, editors, historyCard()),
+      h("div", {}, editors),
       h("div.beside", {}, pastSearchesCard(proposed), previewCard(proposed)),
+      historyCard(),
     ),
     publishBar(draft, problems, review),
   ];
