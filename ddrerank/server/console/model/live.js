@@ -26,7 +26,7 @@ export function watchLive() {
   document.addEventListener("visibilitychange", refresh);
 }
 
-/** Send a request that changes something. Whatever comes of it, the page then shows how things are. */
+/** Send a change. Whatever comes of it, the page then shows how things are. */
 export async function send(call) {
   try {
     const reply = await request(call);

@@ -18,7 +18,7 @@ export function itemName({ id, name, parent }) {
   );
 }
 
-/** `depth` is how far the order that they are compared with was read. Without it, no move is shown. */
+/** `depth` is how far the order compared with was read. Without it, no move is shown. */
 export function hitList(hits, { depth, isBrief = false } = {}) {
   const fullBar = Math.max(
     1,
@@ -79,18 +79,26 @@ function reason({ label, points, words }, fullBar) {
 }
 
 function leadWords({ points, by_label }) {
-  if (points <= 0)
-    return "Level with the next. A tie goes to the more popular item, then to the shorter name.";
-  const amount = (value) => (Math.abs(value) < 0.005 ? "under 0.01" : fixed(Math.abs(value), 2));
-  const named = (gaps) => gaps.map(([label, gap]) => `${spelt(label)} (${amount(gap)})`).join(", ");
-  const gains = Object.entries(by_label).filter(([, gap]) => gap > 0);
-  const losses = Object.entries(by_label)
-    .filter(([, gap]) => gap < 0)
-    .reverse();
-  const cause = gains.length ? `, from ${named(gains.slice(0, GAINS_NAMED))}` : "";
-  const despite = losses.length ? `, despite ${named(losses.slice(0, LOSSES_NAMED))}` : "";
-  return `Ahead of the next by ${amount(points)}${cause}${despite}.`;
+  if (points <= 0) return "Level with the next. Ties go to the more popular item.";
+  const gaps = Object.entries(by_label);
+  const gains = gaps.filter(([, gap]) => gap > 0);
+  const losses = gaps.filter(([, gap]) => gap < 0).reverse();
+  const parts = [
+    `Ahead of the next by ${amount(points)}`,
+    gains.length > 0 && `from ${largest(gains, GAINS_NAMED)}`,
+    losses.length > 0 && `despite ${largest(losses, LOSSES_NAMED)}`,
+  ];
+  return `${parts.filter(Boolean).join(", ")}.`;
 }
+
+/** The first few by name and the rest as one, so that the sentence still adds up. */
+function largest(gaps, most) {
+  const rest = gaps.slice(most).reduce((sum, [, gap]) => sum + gap, 0);
+  const named = gaps.length > most + 1 ? [...gaps.slice(0, most), ["others", rest]] : gaps;
+  return named.map(([label, gap]) => `${spelt(label)} (${amount(gap)})`).join(", ");
+}
+
+const amount = (value) => (Math.abs(value) < 0.005 ? "under 0.01" : fixed(Math.abs(value), 2));
 
 function movement({ rank, before }, depth) {
   if (!rank) return h("span.faint", {}, `below ${number(depth)}`);

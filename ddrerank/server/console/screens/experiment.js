@@ -1,4 +1,4 @@
-// Experiment: read an A/B test's report, stop it or adopt its winner, and look back at earlier ones.
+// Experiment: each A/B test's report, and the ways to stop one or adopt its winner.
 
 import { h } from "../dom.js";
 import { fixed, number, percent, time } from "../format.js";
@@ -101,7 +101,7 @@ function results({ verdict: words, winner, notes, users, lists, catalog_clicked,
 const isAdoptable = ({ winner, experiment }) =>
   winner === "variant" || (winner && !experiment.stopped);
 
-/** The change is made against the revision that the admin saw, so it cannot hit another experiment. */
+/** It is made against the revision that the admin saw, so it cannot hit another experiment. */
 function confirmChange({ title, effects, answer, path, body, done }) {
   const base = state.live.revision.number;
   const act = async () => {

@@ -84,9 +84,8 @@ function ask(path, user) {
   const act = async () => {
     const gone = await send({ path, body: { user }, seconds: LONG_SECONDS });
     if (!gone) return notify(`Events of ${user} count from now on.`);
-    notify(
-      `Erased ${user}: a profile of ${count(gone.items, "item")}, and ${count(gone.recorded_events, "recorded event or search", "recorded events and searches")}.`,
-    );
+    const recorded = count(gone.recorded_events, "event or search", "events and searches");
+    notify(`Erased ${user}: a profile of ${count(gone.items, "item")}, and ${recorded}.`);
   };
   const answer = question(user);
   confirm({
