@@ -50,8 +50,8 @@ def replay(catalog, ranker, events, period, ranks):
                 for label, ids in rankings(catalog, ranker, weights, *asked):
                     is_found = search.item_id in ids
                     ranks[kind, *label].append(is_found and 1 / (1 + ids.index(search.item_id)))
-        uses = [ddrerank.Event(e.user_id, e.item_id, e.action, at=at) for e in moment.itertuples()]
-        ranker.record_many(uses)
+        rows = moment[["user_id", "item_id", "action", "query"]].itertuples(index=False)
+        ranker.record_many([ddrerank.Event(*row, at=at) for row in rows])
 
 
 def show_gains(ranks):

@@ -4,6 +4,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import ddrerank
 from benchmarks.http_client import http_api
@@ -12,16 +14,34 @@ from benchmarks.timing import in_turns, seconds, timed_command
 from benchmarks.workload import arguments, read_log, scratch_name, searches, show
 
 CASES, WARM_UP = 400, 100
+PAGE = {"facets": ["type", "parent_id"], "highlight": True}
+PAGE_OPTIONS = ["--facet", "type", "--facet", "parent_id", "--highlight"]
+
+
+class Call(NamedTuple):
+    method: str
+    arguments: Callable  # From a user, a query and an item, in the command's order.
+    options: Mapping = {}
+    on_command_line: Sequence | None = ()
+
+
+def searching(user, query, _):
+    return {"user": user, "query": query}
+
+
+def on_host(user, query, _):
+    return {"user": user, "body": {"query": every_word(query)}, "id_field": "urn"}
+
+
 CALLS = {
-    "search": lambda user, query, item: {"user": user, "query": query},
-    "recommend": lambda user, query, item: {"user": user},
-    "similar": lambda user, query, item: {"liked": item},
-    "personalize": lambda user, query, item: {
-        "user": user,
-        "body": {"query": every_word(query)},
-        "id_field": "urn",
-    },
-    "record": lambda user, query, item: {"user": user, "item": item},
+    "search": Call("search", searching),
+    "search, facets and highlights": Call("search", searching, PAGE, PAGE_OPTIONS),
+    "search, grouped": Call("search", searching, {"group": True}, ["--group"]),
+    "suggest": Call("suggest", lambda user, query, _: {"user": user, "query": query[:3]}),
+    "recommend": Call("recommend", lambda user, *_: {"user": user}),
+    "similar": Call("similar", lambda *case: {"liked": case[-1]}),
+    "personalize": Call("personalize", on_host, on_command_line=None),
+    "record": Call("record", lambda user, _, item: {"user": user, "item": item}),
 }
 
 
@@ -30,25 +50,25 @@ def measure(store, name, catalog, cases):
     with http_api(store, name) as post:
         show("  serve, seconds to start", seconds=time.perf_counter() - started)
 
-        def timed(feature, before=None):
-            given, path = CALLS[feature], "/events" if feature == "record" else f"/{feature}"
+        def timed(call, before=None):
+            method, given = getattr(ranker, call.method), call.arguments
+            path = "/events" if call.method == "record" else f"/{call.method}"
             contenders = {
-                "python": lambda *case: getattr(ranker, feature)(**given(*case)),
-                "http": lambda *case: post(path, **given(*case)),
+                "python": lambda *case: method(**given(*case), **call.options),
+                "http": lambda *case: post(path, **given(*case), **call.options),
                 "bm25": lambda user, query, _: catalog.bm25(user, query),
             }
-            return {
-                who: p50 for who, (p50, _) in in_turns(contenders, cases, WARM_UP, before).items()
-            }
+            times = in_turns(contenders, cases, WARM_UP, before)
+            return {who: p50 for who, (p50, _) in times.items()}
 
-        for feature, given in CALLS.items():
-            figures = timed(feature)
-            if feature != "personalize":
-                line = [feature, *given(*cases[0]).values(), "--store", store, "--name", name]
-                figures["cli"] = 1_000 * timed_command(*line)[0]
-            show(f"  {feature}", **figures)
+        for label, call in CALLS.items():
+            figures = timed(call)
+            if call.on_command_line is not None:
+                line = [call.method, *call.arguments(*cases[0]).values(), *call.on_command_line]
+                figures["cli"] = 1_000 * timed_command(*line, "--store", store, "--name", name)[0]
+            show(f"  {label}", **figures)
         with ddrerank.Ranker(store, name) as other:
-            figures = timed("search", before=lambda user, _, item: other.record(user, item))
+            figures = timed(CALLS["search"], before=lambda user, _, item: other.record(user, item))
             show("  search, after another process's record", **figures)
 
 

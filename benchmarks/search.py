@@ -1,16 +1,24 @@
-"""Speed on the engine, beside plain BM25 and the history recipe."""
+"""Speed on the engine, beside plain BM25 and the history recipe, all on one HTTP client."""
+
+import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import ddrerank
 from benchmarks.http_client import http_api
-from benchmarks.rivals import Catalog, every_word
-from benchmarks.timing import against, in_turns, per_second, seconds
-from benchmarks.workload import arguments, read_log, scratch_name, searches, show
+from benchmarks.rivals import Catalog, any_word
+from benchmarks.timing import against, in_turns, per_second
+from benchmarks.workload import arguments, read_log, scratch_name, searches, show, with_slips
 
-WARM_UP, TIMED = 1_500, 1_000
+WARM_UP, TIMED, CLIENTS = 1_500, 1_000, 8
 HEAVY_USER, HEAVY_EVENTS = "heavy", 100_000
+WEIGHTS = {
+    "fitted": {},
+    "vectors": {"content": 2, "mf": 0.5},
+    "no popularity": {"popularity": 0, "parent_popularity": 0},
+}
 
 
 def with_heavy_user(events):
@@ -19,20 +27,36 @@ def with_heavy_user(events):
     return pd.concat([events, added])
 
 
+def beside_the_recipe(label, ranker, recipe, pairs):
+    found_nothing = []
+    contenders = {
+        label: lambda *pair: found_nothing.append(not ranker.search(*pair).hits),
+        "recipe": recipe,
+    }
+    against(in_turns(contenders, pairs, WARM_UP), label, "recipe")
+    show(f"{label}, found nothing", share=np.mean(found_nothing))
+
+
+def vocabulary_memory(ranker, pairs):
+    """After queries with slips, which make a backend build all its look-ups and fill its caches."""
+    tables = ranker.services.watcher.current().tables
+    tracemalloc.start()
+    parser = tables.parser()
+    for _, query in pairs:
+        parser.parse(query, {})
+    megabytes = tracemalloc.get_traced_memory()[0] / 2**20
+    tracemalloc.stop()
+    show("vocabulary", words=len(parser.vocabulary.words), megabytes=megabytes)
+
+
 def agreement(open_ranker, pairs):
-    fast, full = open_ranker(), open_ranker(window=0)
-    tops = [[{hit.id for hit in r.search(*pair).hits} for r in (fast, full)] for pair in pairs]
-    return np.mean([len(ours & wanted) / len(wanted) for ours, wanted in tops])
-
-
-def console(post, pairs):
-    def slide(user, query):
-        tuning = {"pins": {"popularity": len(query) / 10}}
-        post("/admin/try", user=user, query=query, tuning=tuning)
-        return post("/admin/weights/rescore", tuning=tuning)["searches"]
-
-    count, times = slide(*pairs[0]), in_turns({"slider": slide}, pairs[:100])["slider"]
-    show("slider", searches=count, p50_ms=times[0], p95_ms=times[1])
+    for label, pins in WEIGHTS.items():
+        open_ranker().weights.set(pins)
+        fast, full = open_ranker(), open_ranker(window=0)
+        tops = [[{hit.id for hit in r.search(*pair).hits} for r in (fast, full)] for pair in pairs]
+        share = np.mean([len(ours & wanted) / len(wanted) for ours, wanted in tops if wanted])
+        show(f"top 10 the same as the full script's, {label}", share=share)
+        fast.weights.reset()
 
 
 def experiment(open_ranker, pairs):
@@ -47,68 +71,42 @@ def experiment(open_ranker, pairs):
     admin.experiments.start("bench", {"recency": 0.3})
     with frozen() as testing:
         admin.experiments.stop()
-        against(
-            in_turns({"experiment": testing.search, "none": plain.search}, pairs),
-            "experiment",
-            "none",
-        )
+        times = in_turns({"experiment": testing.search, "none": plain.search}, pairs)
+        against(times, "experiment", "none")
 
 
 def main():
-    options = arguments(__doc__, copies=19)
+    options = arguments(__doc__, copies=19, semantic=0)
     items, events = read_log(options.data, options.copies)
     pairs = searches(events, WARM_UP + TIMED)
+    slipped = searches(events.assign(query=with_slips(events, items)), WARM_UP + TIMED)
     with scratch_name(options.engine) as name:
         catalog = Catalog(options.engine, name, items)
         catalog.load()
         catalog.load_history(events)
-        ddrerank.build(items, with_heavy_user(events), options.engine, name)
+        log, semantic = with_heavy_user(events), bool(options.semantic)
+        ddrerank.build(items, log, options.engine, name, semantic=semantic)
+        open_ranker = partial(ddrerank.Ranker, options.engine, name)
+        fuzzy_recipe = partial(catalog.recipe, matching=any_word)
+        beside_the_recipe("slips", open_ranker(), fuzzy_recipe, slipped)
+        if not semantic:
+            by_words(options.engine, name, catalog, pairs)
+            vocabulary_memory(open_ranker(), slipped)
+        agreement(open_ranker, pairs[:250] + slipped[:250])
 
-        def open_ranker(**settings):
-            return ddrerank.Ranker(options.engine, name, **settings)
 
-        ranker, hosted = open_ranker(), open_ranker()
-
-        def personalize(user, query):
-            catalog.search(hosted.personalize(user, {"query": every_word(query)}, "urn", "schema"))
-
-        contenders = {"search": ranker.search, "personalize": personalize}
-        times = in_turns(
-            contenders | {"bm25": catalog.bm25, "recipe": catalog.recipe}, pairs, WARM_UP
-        )
-        for pair in (("search", "bm25"), ("search", "recipe"), ("personalize", "recipe")):
-            against(times, *pair)
-        ours, theirs = (
-            per_second(each, pairs, 8) for each in (open_ranker().search, catalog.recipe)
-        )
-        show("8 clients, searches a second", ratio=ours / theirs, ours=ours)
-
-        heavy = {"heavy user": lambda _, query: ranker.search(HEAVY_USER, query)}
-        against(in_turns(heavy | {"typical": ranker.search}, pairs[:500]), "heavy user", "typical")
-        with http_api(options.engine, name) as post:
-            both = {"http": lambda user, query: post("/search", user=user, query=query)}
-            against(
-                in_turns(both | {"python": open_ranker().search}, pairs, WARM_UP), "http", "python"
-            )
-            console(post, pairs)
-
-        experiment(open_ranker, pairs)
-
-        for label, pins in (
-            ("fitted", {}),
-            ("vectors", {"content": 2, "mf": 0.5}),
-            ("no statistics", {"popularity": 0, "parent_popularity": 0}),
-        ):
-            ranker.weights.reset()
-            ranker.weights.set(pins)
-            show(
-                f"top 10 the same as the full script, {label}",
-                share=agreement(open_ranker, pairs[:500]),
-            )
-        show(
-            "attach",
-            seconds=seconds(lambda: ddrerank.attach(catalog.index, "urn", options.engine, name)),
-        )
+def by_words(engine, name, catalog, pairs):
+    open_ranker = partial(ddrerank.Ranker, engine, name)
+    beside_the_recipe("clean", ranker := open_ranker(), catalog.recipe, pairs)
+    beside_the_recipe("clean, every profile cached", ranker, catalog.recipe, pairs)
+    ours, theirs = (per_second(f, pairs, CLIENTS) for f in (open_ranker().search, catalog.recipe))
+    show(f"{CLIENTS} clients, searches a second", ratio=ours / theirs, ours=ours)
+    heavy = {"heavy user": lambda _, query: ranker.search(HEAVY_USER, query)}
+    against(in_turns(heavy | {"typical": ranker.search}, pairs[:500]), "heavy user", "typical")
+    with http_api(engine, name) as post:
+        both = {"http": lambda user, query: post("/search", user=user, query=query)}
+        against(in_turns(both | {"python": open_ranker().search}, pairs, WARM_UP), "http", "python")
+    experiment(open_ranker, pairs)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,32 @@
-"""What only Elasticsearch executes, pinned to the forms that its documentation gives."""
+"""What only Elasticsearch executes."""
 
 import json
 
+import numpy as np
+import pytest
+
 import ddrerank
-from ddrerank.query.painless import score_source
+from ddrerank.query.painless import signal_params
 from ddrerank.stores.engine.item_documents import items_template, to_document
-from tests.support.samples import small_items
+from tests.support.samples import NOW, small_events, small_items
 
 
-def test_vectors_are_unindexed_floats_scored_by_one_dot_product(folder):
-    folder.build(small_items())
-    store = folder.ranker().services.store
-    manifest = store.manifest().model_copy(update={"vectors": "dense_vector"})
-    (item,) = store.reader.items(manifest, ["crm.party"])
+def test_the_dot_product_of_what_is_sent_and_stored_is_the_explained_one(folder):
+    folder.build(small_items(), small_events())
+    ranker = folder.ranker()
+    ranker.weights.set({"content": 2})
+    services, (hit,) = ranker.services, ranker.search("ana", "party", 1, explain=True, at=NOW).hits
+    served = services.watcher.current()
+    user = services.users.read(served.manifest, served.people.key("ana"))
+    boosts = user.context(served, NOW.timestamp(), served.weights).boosts
+    (item,) = services.store.reader.items(served.manifest, [hit.id])
 
-    mapping = items_template(manifest)["mappings"]["properties"]
-    assert mapping["dense"] == {"type": "dense_vector", "dims": manifest.dimensions, "index": False}
-    assert "vector" not in mapping
-    values = to_document(item, "dense_vector")["dense"]
-    assert len(values) == manifest.dimensions
-    assert all(isinstance(value, int) and abs(value) <= 127 for value in values)
-    guarded = (
-        "if (params.vector != null && doc['dense'].size() > 0) "
-        "{ exponent += dotProduct(params.vector, 'dense'); }"
-    )
-    assert guarded in score_source("dense_vector")
+    stored = to_document(item, "dense_vector")["dense"]
+    product = np.dot(signal_params(boosts, {})["vector"], stored)
+    assert np.exp(product) == pytest.approx(hit.explanation.signals["content"].factor, rel=1e-3)
+    assert product > 0
+    manifest = served.manifest.model_copy(update={"vectors": "dense_vector"})
+    assert items_template(manifest)["mappings"]["properties"]["dense"]["dims"] == len(stored)
 
 
 def test_the_engine_is_told_apart_by_asking_it(cluster, proxy):

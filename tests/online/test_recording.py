@@ -1,7 +1,7 @@
 import asyncio
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -106,11 +106,12 @@ def test_a_batch_with_a_bad_event_keeps_nothing(ranker):
     assert times_used(ranker, "ana", "hr.party") == 0
 
 
-def test_recorded_events_expire_by_arrival(place, ranker):
-    ranker.record("newcomer", "hr.party")
-    time.sleep(3)
+def test_recorded_events_expire_by_arrival(place, ranker, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("ddrerank.online.recording.time", SimpleNamespace(time=ago(days=9).timestamp))
+        ranker.record("newcomer", "hr.party", at=ago(hours=1))
     ranker.record("ana", "hr.party", at=ago(days=900))
-    place.build(small_items(), small_events(), retention_days=2.5 / 86400)
+    place.build(small_items(), small_events(), retention_days=7)
     fresh = place.ranker()
     assert [event.user for event in fresh.services.store.journal.events()] == ["ana"]
     assert (

@@ -114,8 +114,8 @@ class FolderReader:
         return self._arrays(manifest.build, manifest.revision, *manifest.numbers)
 
     def _load_arrays(self, build: str, revision: int, *numbers: str) -> _Loaded:
-        # Once a large block has been freed, glibc keeps freed memory for reuse. Until then it hands
-        # each search's arrays back to the system, and page faults take most of a search's time.
+        # This block is freed at once, which makes glibc keep freed memory for reuse. Otherwise it
+        # returns each search's arrays to the system, and `recommend` takes up to thrice as long.
         np.empty(_LARGE_BLOCK_BYTES, np.uint8)
         with self._loading():  # Python 3.11 cannot parse two arrays' headers at once.
             items, rowids = self._folder(build).load_arrays(revision, numbers)

@@ -1,0 +1,32 @@
+"""How well searches rank: on the folder's log, if it has one, and on its judged queries.
+
+Any other CSV file in the folder that has the columns `query` and `item_id` holds judged queries.
+"""
+
+import pandas as pd
+
+import ddrerank
+from benchmarks.workload import arguments, show
+
+RIVALS = ("popular", "frequency")
+
+
+def show_evaluation(label, evaluation):
+    metric = evaluation.deciding
+    show(f"{label}, {metric}", **{who: m[metric] for who, m in evaluation.metrics.items()})
+
+
+def main():
+    options = arguments(__doc__, semantic=1)
+    items, events = options.data / "items.csv", options.data / "events.csv"
+    for task in ("search", "next") if events.exists() else ():
+        show_evaluation(task, ddrerank.evaluate(events, items, task, RIVALS))
+    for path in sorted(set(options.data.glob("*.csv")) - {items, events}):
+        if {"query", "item_id"} <= set(pd.read_csv(path, nrows=0)):
+            for semantic in (False, True)[: 1 + options.semantic]:
+                found = ddrerank.evaluate(items=items, queries=path, semantic=semantic)
+                show_evaluation(f"{path.name}, semantic {semantic}", found)
+
+
+if __name__ == "__main__":
+    main()
