@@ -8,8 +8,6 @@ import pandas as pd
 import ddrerank
 from benchmarks.workload import arguments, show
 
-RIVALS = ("popular", "frequency")
-
 
 def show_evaluation(label, evaluation):
     metric = evaluation.deciding
@@ -20,7 +18,7 @@ def main():
     options = arguments(__doc__, semantic=1)
     items, events = options.data / "items.csv", options.data / "events.csv"
     for task in ("search", "next") if events.exists() else ():
-        show_evaluation(task, ddrerank.evaluate(events, items, task, RIVALS))
+        show_evaluation(task, ddrerank.evaluate(events, items, task))
     for path in sorted(set(options.data.glob("*.csv")) - {items, events}):
         if {"query", "item_id"} <= set(pd.read_csv(path, nrows=0)):
             for semantic in (False, True)[: 1 + options.semantic]:
