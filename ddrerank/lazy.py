@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):  # noqa: N801
-        """Without the lock that Python 3.11's has. A fork can leave that held for good."""
+        """As Python 3.11's, but without its lock, which a fork can leave held for good."""
 
         def __get__(self, instance: Any, owner: Any = None) -> Any:
             if instance is None:

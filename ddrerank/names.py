@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-# The ids in which case is ignored.
+# In which user ids case is ignored: none, e-mail addresses, or all.
 UserCase = Literal["exact", "email", "any"]
 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")

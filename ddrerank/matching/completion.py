@@ -13,8 +13,10 @@ from ddrerank.text.words import typed_words
 _MOST_WORDS = 16
 _MOST_COMPLETIONS = 20_000  # An engine limits the tags in one clause.
 _LATEST_ITEMS = 3
-# The first three are tiers, which the signals rarely bridge. The signals order each tier.
+# Chosen to be more than the signals usually give, so that these sort the suggestions into tiers and
+# the signals only order each tier.
 _IN_NAME_POINTS, _OWN_POINTS, _LATEST_POINTS = 60.0, 30.0, 15.0
+# Chosen to be about as much as a strong signal, and as a weak one.
 _WHOLE_NAME_POINTS, _FIRST_WORD_POINTS = 6.0, 2.0
 
 

@@ -24,7 +24,7 @@ CLUSTERS_TABLE = "clusters"
 _CLUSTER = "m:"
 # A cluster is a match if it is among the nearest few, and has at least this cosine.
 _NEAREST, _LEAST_COSINE = 16, 0.3
-# The engine's first phase gets the clusters down to each of these ranks as one clause.
+# For the engine's first phase, the nearest clusters are cut into bands at these ranks.
 _ESTIMATED_RANKS = (4, 16, 48, 128)
 # An encoder gives nonsense a vector too, but has to spell it in pieces shorter than this.
 _LEAST_LETTERS_PER_PIECE = 3

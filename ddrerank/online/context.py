@@ -26,7 +26,7 @@ class UserContext:
     def of(
         cls, served: Served, profile: Profile, now: float, weights: Mapping[str, float]
     ) -> "UserContext":
-        """Without the signals that read the query."""
+        """With every signal that does not depend on the query."""
         context, manifest = Context(profile, now, served.tables.learned), served.manifest
         signals = (s for s in manifest.signals.values() if s.name in weights and not s.reads_query)
         values = signal_values(signals, context)
@@ -37,7 +37,7 @@ class UserContext:
         return self.context.profile
 
     def asking(self, query: str, manifest: Manifest) -> "UserContext":
-        """With those signals too."""
+        """With the signals that depend on the query too."""
         context = replace(self.context, query=query)
         added = signal_values((s for s in manifest.signals.values() if s.reads_query), context)
         sparse = {name: each for name, each in added.items() if isinstance(each, ByTag)}

@@ -51,7 +51,7 @@ class Erasure:
 
 
 def erase(store: Store, served: Served, user: str, *, opt_out: bool = False) -> Erasure:
-    """Under each of the person's ids."""
+    """Erase what is known of the person, under each of their ids."""
     manifest, people, known = served.manifest, served.people, known_users(store)
     spellings = people.spellings(user, known)
     keys, uses, recorded = people.all_keys(spellings), [], 0
@@ -102,7 +102,7 @@ def carry_over(store: Store, present_keys: Mapping[str, str]) -> dict[str, float
 
 
 def _copy(store: Store, erased: Mapping[str, tuple[float, float]]) -> None:
-    """By key, the time of the erasure and of the latest row that is known."""
+    """Keep a second copy of these erasures, from which `repair` can restore them."""
 
     def copied(copy: Json) -> Json:
         for key, (at, latest) in erased.items():
@@ -124,14 +124,14 @@ def export_cutoffs(store: Store, erasures: Collection[str]) -> dict[str, float]:
 
 
 def lost_erasures(store: Store, has_live: bool = True) -> dict[str, float]:
-    """Those in the copy that the live documents lack."""
+    """The erasures that the second copy has and the live documents lack."""
     copy = Tables(store.documents).get(_COPY)
     live = store.journal.erasures(copy) if has_live and copy else {}
     return {key: e["erased"] for key, e in copy.items() if live.get(key, -1) < e["erased"]}
 
 
 def copy_erasures(store: Store) -> None:
-    """Add to the copy any that it lacks, such as those of an earlier release."""
+    """Complete the second copy of the erasures, which an earlier release did not keep."""
     tables, live = Tables(store.documents), store.journal.erasures()
     if missing := live.keys() - tables.get(_COPY).keys():
         added = {key: {"erased": live[key], "latest": 0} for key in missing}

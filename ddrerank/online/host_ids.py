@@ -78,7 +78,7 @@ def id_match(store: Store, manifest: Manifest, index: str, field: str) -> IdMatc
     hits = transport.search(path, {"query": at_random, "size": _SAMPLE, **wanted})["hits"]["hits"]
 
     def share(name: str) -> float:
-        """A text field has the right values, but the engine does not find them whole."""
+        """Searches for the ids, since a text field can hold them and yet not match them whole."""
         if not (values := _values(hits, name)):
             return 0
         plan = Plan([one_of_items(values)], NO_BOOSTS, size=0, count_up_to=_SAMPLE)

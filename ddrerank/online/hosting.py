@@ -174,7 +174,7 @@ class Hosting:
 
 
 def _scores(result: Result, text: str) -> dict[str, float]:
-    """Our best item of the very name draws level with our first, so the host decides between them.
+    """An item whose name is the query gets our best score, so that the host decides between them.
 
     That is stricter than our own order, since a host's users expect it there.
     """

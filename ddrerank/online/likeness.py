@@ -13,7 +13,7 @@ from ddrerank.text.conditions import one_of_items
 
 Likeness = Literal["all", "use", "text", "lineage"]
 
-# The tuned weights are about people, so they do not apply.
+# Chosen, not measured. The tuned weights are about people, so they do not apply.
 _BY_USE = {"neighbours": 0.3, "item2vec": 0.8, "item_knn": 0.3}
 _BY_TEXT = {"words": 0.7, "content": 4.0}
 _WEIGHTS: dict[Likeness, dict[str, float]] = {

@@ -32,7 +32,7 @@ class People:
         }
 
     def all_keys(self, spellings: set[str]) -> set[str]:
-        """Also those that earlier builds gave these ids, and those of the person's aliases."""
+        """The keys of these ids, in this build and in earlier ones, and of their aliases."""
         own, secret = set(map(self.key, spellings)), self._manifest.secret
         ids = {folded_user(user, case) for user in spellings for case in ("exact", "email")}
         linked = {alias for alias, key in self._links.items() if key in own}
@@ -40,7 +40,7 @@ class People:
 
 
 def known_users(store: Store) -> set[str]:
-    """Those with a profile in any kept build, or with recorded events."""
+    """The ids that have a profile in any kept build, or recorded events."""
     found = store.journal.users()
     for manifest in filter(None, store.builds.stored().values()):
         with suppress(NotBuiltError):  # A damaged build must not stop an erasure.

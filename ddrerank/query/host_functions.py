@@ -21,8 +21,8 @@ _ITEM_LEVELS, _PARENT_LEVELS, _POPULAR_LEVELS, _MATCH_LEVELS = 7, 5, 3, 16
 # Words tell apart the parents that a user's own items leave close together.
 _WORD_EMPHASIS = 2.5
 _NEIGHBOURS_PER_LIKENESS = 0.1
-# In logarithms of our score: what the last of our hits gains over the rest, and the most that any
-# gains over the next.
+# Both are logarithms of a score. The first is the lead of our last hit over the host's other
+# matches, and the second is the largest lead of one of our hits over the next.
 _LEAST_LIFT, _WIDEST_GAP = 0.5, 4.0
 
 Levels = list[tuple[list[str], float]]

@@ -42,7 +42,7 @@ class Recorded(NamedTuple):
     arrived: float
     query: str | None = None
     event_id: str | None = None
-    shown: Json | None = None  # Set when this is no event but a list shown in an experiment.
+    shown: Json | None = None  # Set when this is not a use, but a list that a user was shown.
 
     def live(self) -> LiveEvent:
         asked = query_key(self.query or "")
@@ -76,7 +76,7 @@ class Builds(Protocol):
     def begin(self, manifest: Manifest, items: Iterable[ItemRecord]) -> None: ...
 
     def documents(self, build: str) -> "Documents":
-        """Those of a build that has begun. They are dropped with it."""
+        """The documents of a build that has begun. They are dropped with it."""
 
     def settle(self, manifest: Manifest) -> None:
         """Make the items quick to search. This is slow, and may run beside `finish`."""
@@ -109,7 +109,7 @@ class Reader(Protocol):
         """The items among these that exist."""
 
     def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
-        """Those of every item that meets the condition."""
+        """The columns of every item that meets the condition."""
 
     def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]: ...
 
@@ -163,7 +163,6 @@ class Documents(Protocol):
 @dataclass(frozen=True)
 class Store:
     label: str  # Safe to print.
-    is_remote: bool
     builds: Builds
     reader: Reader
     journal: Journal

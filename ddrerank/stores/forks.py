@@ -12,7 +12,7 @@ Made = TypeVar("Made")
 
 
 class per_process(Generic[Made]):  # noqa: N801
-    """Call it for this process's own."""
+    """Calling it returns an object that each process makes for itself, once."""
 
     def __init__(self, make: Callable[[], Made]) -> None:
         self._make, self._made = make, dict[int, Made]()

@@ -12,7 +12,7 @@ from ddrerank.types import Json
 
 
 class Tables:
-    """Those that outlast builds start empty. Those of a `build` must be there."""
+    """A table that outlasts builds starts empty. It is an error if one of a `build` is lost."""
 
     def __init__(self, documents: Documents, build: str | None = None) -> None:
         self._documents, self._build = documents, build

@@ -77,7 +77,7 @@ def loose_column_tags(column: str, value: object) -> tuple[str, str]:
 
 
 def value_tags(column: str, value: object) -> tuple[str, ...]:
-    """Those of an item that has this value."""
+    """The tags of an item that has this value in the column."""
     exact, (same, alike) = column_tag(column, value), loose_column_tags(column, value)
     return (exact,) if exact == same else (exact, alike)
 

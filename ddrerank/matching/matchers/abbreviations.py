@@ -11,7 +11,7 @@ from ddrerank.text.vocabulary import Vocabulary
 _SHORTEST = 3
 _LEAST_SHARE_OF_LETTERS = 0.3
 _VOWEL = re.compile("[aeiou]")
-# Usual in warehouses, although their letters are not the word's.
+# Common abbreviations that cannot be made by leaving out letters of their word.
 _IRREGULAR = (("txn", "transaction"), ("trx", "transaction"), ("xref", "reference"))
 
 

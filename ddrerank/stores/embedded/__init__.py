@@ -17,7 +17,6 @@ def open_folder(root: Path, settings: Settings) -> Store:
     reader = FolderReader(builds, state)
     return Store(
         label=f"{root} under the name '{settings.name}'",
-        is_remote=False,
         builds=builds,
         reader=reader,
         journal=FolderJournal(state),

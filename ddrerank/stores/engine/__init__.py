@@ -22,7 +22,6 @@ def open_engine(sender: Sender, settings: Settings) -> EngineStore:
     indices = Indices(Transport(sender, settings.timeout), settings)
     return EngineStore(
         label=f"{sender.label} under the name '{settings.name}'",
-        is_remote=True,
         builds=EngineBuilds(indices, settings),
         reader=EngineReader(indices),
         journal=EngineJournal(indices),

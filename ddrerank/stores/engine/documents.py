@@ -14,7 +14,7 @@ class EngineDocuments:
         self._path = f"/{alias}/_doc/{quote(prefix)}"
 
     def get(self, name: str) -> tuple[Json | None, Any]:
-        # Not a plain GET, whose 404 a host's client would log as a warning.
+        # With a plain GET, a ready client would log each missing document as a warning.
         wanted = {"ids": [self._prefix + name]}
         (reply,) = self._transport.request("POST", f"/{self._alias}/_mget", wanted)["docs"]
         if "error" in reply and "index_not_found" not in str(reply["error"]):

@@ -9,7 +9,7 @@ from ddrerank.stores.engine.transport import EngineError, Transport
 @dataclass(frozen=True)
 class Flavour:
     is_opensearch: bool
-    is_serverless: bool  # Elastic's. It decides on shards, replicas and merges itself.
+    is_serverless: bool  # Elastic Cloud Serverless sets shards, replicas and merges itself.
     version: tuple[int, ...] | None  # None where the cluster does not tell its real one.
 
     @property

@@ -123,7 +123,7 @@ class EngineJournal:
 
 
 def _stamp() -> Json:
-    """In the shape that a search's `terms` lookup reads."""
+    """A new version for a live document, in the shape that a search's `terms` lookup reads."""
     return {secrets.token_hex(8): EVERY_ITEM}
 
 
