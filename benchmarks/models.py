@@ -4,23 +4,27 @@ import argparse
 from pathlib import Path
 
 import ddrerank
+from ddrerank.models import MODELS
+from ddrerank.models.base import RatingModel
 
 FOLDS = {"folds": 3}
 
 
-def columns(data):
+def columns(data, models):
     for log in ("spellbook", "bigquery-etl"):
         files = data / log / "events.csv", data / log / "items.csv"
-        yield f"{log}, next", ddrerank.evaluate(*files, "next", "all", split=FOLDS)
+        yield f"{log}, next", ddrerank.evaluate(*files, "next", models, split=FOLDS)
     files = data / "ml-latest-small/ratings.csv", data / "ml-latest-small/movies.csv"
-    yield "MovieLens, next", ddrerank.evaluate(*files, "next", "all", split={"by": "last"})
-    yield "MovieLens, rating", ddrerank.evaluate(*files, "rating", "all")
+    yield "MovieLens, next", ddrerank.evaluate(*files, "next", models, split={"by": "last"})
+    able = (n for n in models.split(",") if n == "all" or issubclass(MODELS[n], RatingModel))
+    yield "MovieLens, rating", ddrerank.evaluate(*files, "rating", list(able))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds spellbook, bigquery-etl and ml-latest-small")
-    found = dict(columns(parser.parse_args().data))
+    parser.add_argument("--models", default="all", help="with commas between")
+    found = dict(columns(**vars(parser.parse_args())))
     print("| Model |", " | ".join(found), "|\n|---" + "|---" * len(found) + "|")
     for name in dict.fromkeys(name for each in found.values() for name in each.metrics):
         cells = [
