@@ -81,7 +81,7 @@ class Model(Section):
 
     @abstractmethod
     def train(self, data: Dataset, run: Run) -> Learned:
-        """Learn afresh. The same data and seed give the same result."""
+        """Learn afresh. The same data and seed give the same result, unless threads race."""
 
 
 class RatingModel(Model):

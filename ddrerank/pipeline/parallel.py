@@ -1,5 +1,6 @@
 """Spread work in Python over the cores, in forked processes, which need nothing sent to them."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -8,10 +9,13 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+from ddrerank.errors import DdrerankError
 
 Part = TypeVar("Part")
 Done = TypeVar("Done")
@@ -32,20 +36,38 @@ def in_parallel(
     is not safe or would not help, each part is done in this process, when its result is read.
     """
     processes = min(len(parts), _usable_cores(), _MOST_PROCESSES) if may_fork else 1
-    if processes < 2:
+    started = _started(work, parts, processes) if processes > 1 else None
+    if started is None:
         yield map(work, parts)
         return
-    context = multiprocessing.get_context("fork")
-    # Set here for the workers to inherit, since the cores are already shared out among them.
+    pool, results = started
+    try:
+        yield results
+    except BrokenProcessPool:
+        raise DdrerankError(
+            "A worker process was killed, perhaps for lack of memory. Give the job more memory, or "
+            "fewer cores with `taskset`."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _started(
+    work: Callable[[Part], Done], parts: Sequence[Part], processes: int
+) -> tuple[ProcessPoolExecutor, Iterator[Done]] | None:
+    """None where the system allows no more processes, or has no semaphores, as on AWS Lambda."""
+    context, others = multiprocessing.get_context("fork"), multiprocessing.active_children()
+    # The limit is set here for the workers to inherit, since each has only one core to itself.
     with threadpool_limits(1), warnings.catch_warnings():
         # Python warns of any other thread, such as the one that sends a job's heartbeat.
         warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
-        pool = ProcessPoolExecutor(processes, context, _start_worker, (work,))
-        results = pool.map(_do, parts)
-    try:
-        yield results
-    finally:
-        pool.shutdown(cancel_futures=True)
+        try:
+            pool = ProcessPoolExecutor(processes, context, _start_worker, (work,))
+            return pool, pool.map(_do, parts)
+        except (OSError, NotImplementedError):
+            for worker in set(multiprocessing.active_children()).difference(others):
+                worker.kill()
+            return None
 
 
 def _usable_cores() -> int:
@@ -60,6 +82,7 @@ def _usable_cores() -> int:
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    gc.freeze()  # The parent's objects, such as its connections, must not be closed from here.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()

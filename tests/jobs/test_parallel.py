@@ -60,6 +60,26 @@ with in_parallel(lambda part: 1 / part, [1, 0]) as results:
     assert start(program).communicate()[0] == "1.0\nraised\n"
 
 
+def test_a_killed_worker_gives_an_error_that_names_the_likely_cause():
+    job = start(f"""{TWO_CORES}
+from ddrerank.pipeline.parallel import in_parallel
+with in_parallel(lambda _: os.kill(os.getpid(), 9), [1, 2]) as results:
+    list(results)""")
+    assert "DdrerankError: A worker process was killed" in job.communicate()[0]
+
+
+def test_the_work_is_done_even_if_the_system_refuses_a_process():
+    job = start(f"""{TWO_CORES}
+from ddrerank.pipeline.parallel import in_parallel
+def refuse():
+    raise BlockingIOError
+forks = iter([os.fork, refuse])
+os.fork = lambda: next(forks)()
+with in_parallel(str, [1, 2]) as results:
+    print(*results)""")
+    assert job.communicate(timeout=60)[0] == "1 2\n"
+
+
 def test_the_workers_end_when_the_job_is_killed():
     job = start(f"""{TWO_CORES}
 import time
