@@ -1,6 +1,7 @@
 """What `log_searches` costs a backend, and how long the report on its log takes."""
 
 import tempfile
+import time
 
 import numpy as np
 
@@ -13,9 +14,11 @@ SEARCHES_PER_TURN = 500
 
 
 def turn(ranker, pairs):
-    """Its seconds, with the writing of all that it logged, and those of its median search."""
+    """Its seconds with the writing of all that it logged, those of the CPU, and a search's p50."""
+    cpu = time.process_time()
     each = [seconds(lambda pair=pair: ranker.search(*pair)) for pair in pairs]
-    return sum(each) + seconds(ranker.services.shown.flush), np.median(each)
+    whole = sum(each) + seconds(ranker.services.shown.flush)
+    return whole, time.process_time() - cpu, np.median(each)
 
 
 def measure(label, store, name, pairs, rounds):
@@ -24,20 +27,21 @@ def measure(label, store, name, pairs, rounds):
         ddrerank.Ranker(store, name, log_searches=False) as plain,
         ddrerank.Ranker(store, name, log_searches=True) as logging,
     ):
-        ratios, plain_seconds = [], []
+        times = {plain: [], logging: []}
         for number in range(rounds + 1):
-            order = (plain, logging) if number % 2 else (logging, plain)
-            times = {ranker: np.array(turn(ranker, pairs)) for ranker in order}
-            ratios.append(times[logging] / times[plain])
-            plain_seconds.append(times[plain][1])
-        low, whole, high = np.percentile(np.array(ratios)[1:, 0], [25, 50, 75])
+            for ranker in (plain, logging) if number % 2 else (logging, plain):
+                times[ranker].append(turn(ranker, pairs))
+        ratios = np.divide(times[logging], times[plain])[1:]  # The first round warms up.
+        whole, cpu, p50 = np.median(ratios, axis=0)
+        low, high = np.percentile(ratios[:, 0], [25, 75])
         show(
             f"{label}: logged / not logged",
             whole=whole,
             lower_quartile=low,
             upper_quartile=high,
-            p50=np.median(np.array(ratios)[1:, 1]),
-            plain_p50_ms=1_000 * np.median(plain_seconds[1:]),
+            cpu=cpu,
+            p50=p50,
+            plain_p50_ms=1_000 * np.median(times[plain], axis=0)[-1],
         )
         report_seconds = seconds(lambda: query_report(logging.services))
         show(f"{label}: report", searches=(rounds + 1) * len(pairs), seconds=report_seconds)

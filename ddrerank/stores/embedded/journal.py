@@ -13,6 +13,10 @@ from ddrerank.features.users import LIVE_EVENTS, Live, LiveEvent
 from ddrerank.stores.base import Recorded
 from ddrerank.stores.embedded.database import Database
 
+# Python hands its lock to another thread at each statement. Logged lists are written beside running
+# searches, which a statement for each would interrupt.
+_ROWS_PER_INSERT = 500
+
 
 def read_live(connection: sqlite3.Connection, user_key: str) -> Live:
     sql = "SELECT stamp, events, erased FROM live WHERE handle = ?"
@@ -26,12 +30,13 @@ class FolderJournal:
         self._state = state
 
     def append(self, events: Sequence[Recorded], key_of: Callable[[Recorded], str | None]) -> None:
-        by_user = defaultdict(list)
+        by_user, keyed = defaultdict(list), [(event, key_of(event)) for event in events]
         with self._state.transaction() as connection:
-            for event in events:
-                row = (event.key, event.user, event.arrived, orjson.dumps(event._asdict()))
-                stored = connection.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", row)
-                if stored.rowcount and (user_key := key_of(event)):
+            others = [event for event, user_key in keyed if not user_key]
+            for start in range(0, len(others), _ROWS_PER_INSERT):
+                _insert(connection, others[start : start + _ROWS_PER_INSERT])
+            for event, user_key in keyed:
+                if user_key and _insert(connection, [event]):
                     by_user[user_key].append(event.live())
             for user_key, arrivals in by_user.items():
                 live = read_live(connection, user_key)
@@ -72,6 +77,13 @@ class FolderJournal:
                 _write_live(connection, user_key, kept, live.erased)
             connection.execute("DELETE FROM live WHERE oldest IS NULL AND erased IS NULL")
             connection.execute("DELETE FROM events WHERE arrived < ?", [arrived_before])
+
+
+def _insert(connection: sqlite3.Connection, events: Sequence[Recorded]) -> int:
+    """Returns how many were new."""
+    sql = f"INSERT OR IGNORE INTO events VALUES {', '.join(['(?, ?, ?, ?)'] * len(events))}"
+    rows = ((e.key, e.user, e.arrived, orjson.dumps(e._asdict())) for e in events)
+    return connection.execute(sql, [value for row in rows for value in row]).rowcount
 
 
 def _write_live(
