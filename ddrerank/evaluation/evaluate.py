@@ -16,6 +16,7 @@ from ddrerank.errors import InputError
 from ddrerank.evaluation.inputs import read_dataset
 from ddrerank.evaluation.judged import JUDGED_COLUMNS, evaluate_judged, read_judgements
 from ddrerank.evaluation.outcome import Evaluation
+from ddrerank.evaluation.provenance import described_judgements, described_log
 from ddrerank.evaluation.ranking import RankingTask
 from ddrerank.evaluation.rating import RatingTask
 from ddrerank.evaluation.splits import Fold, Split
@@ -90,9 +91,8 @@ def evaluate(
     )
     tuned = {name: _tuned(name, chosen[name], runner, validation) for name in made} if tune else {}
     made |= {name: make_model(name, chosen[name] | best) for name, best in tuned.items()}
-    return replace(
-        runner.evaluate(made, folds, validation, splitter.described(len(folds))), tuned=tuned
-    )
+    found = runner.evaluate(made, folds, validation, splitter.described(len(folds)))
+    return replace(found, tuned=tuned, data=described_log(data, given, loaded))
 
 
 def _judged(queries: Given, items: Given, store: Store, settings: Settings, k: int) -> Evaluation:
@@ -100,7 +100,8 @@ def _judged(queries: Given, items: Given, store: Store, settings: Settings, k: i
     catalog = read_items(items, settings.items, store)
     judged = read_judgements(read_rows(queries, JUDGED_COLUMNS, store), catalog)
     search = LocalSearch(index_catalog(catalog, settings, training_run(settings)), Tuning())
-    return evaluate_judged(judged, catalog, search, Bm25(catalog, settings.language), k)
+    found = evaluate_judged(judged, catalog, search, Bm25(catalog, settings.language), k)
+    return replace(found, data=described_judgements(queries, len(catalog), items, settings))
 
 
 def _names(models: str | Sequence[str], task: str, settings: Settings) -> list[str]:

@@ -108,7 +108,9 @@ class Hosting:
             functions = self._for_listing(served, assigned, request.fields, user)
             reason = why_not_personal(assigned, user)
             variant = None if user.profile.has_opted_out else assigned.variant
-        self._shown.add(served, assigned._replace(variant=variant), None, request.at)
+        is_later_page = request.body.get("from") or request.body.get("search_after")
+        query = typed.text[:MAX_QUERY_CHARACTERS] if typed.text and not is_later_page else None
+        self._shown.add(served, assigned._replace(variant=variant), None, request.at, query)
         return HostBody(host.personalized_body(request.body, functions), reason, variant)
 
     def _for_text(

@@ -127,3 +127,11 @@ def test_the_demo_logs_searches_and_starts_afresh_each_time(folder):
         9,
     )
     assert found.unopened
+
+
+def test_a_hosts_searches_are_logged_without_their_hits(logging):
+    body = {"query": {"match": {"name": "party"}}}
+    for user, page in (("ana", {}), ("ben", {}), ("ben", {"from": 10})):
+        logging.personalize(user, body | page, "urn")
+    logging.record("ana", "crm.party", "search")
+    assert listed(query_report(logging.services).frequent) == {"party": Counts(2, 0, 1)}

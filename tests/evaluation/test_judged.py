@@ -73,3 +73,13 @@ def test_made_up_queries_are_declared_wherever_their_figures_show():
         assert "made up" in command(*arguments).stdout
     assert "made up" in Path("r.html").read_text("utf-8")
     assert not ddrerank.build(items, log[:900], force=True).quality.made_up_queries
+
+
+def test_a_report_names_its_data():
+    items, log = bank_frames()
+    log[:900].to_csv("events.csv", index=False)
+    JUDGED.to_csv("judged.csv", index=False)
+    html = page(ddrerank.evaluate("events.csv", items, models="popular", split={"folds": 1}))
+    assert f"users, from events.csv, dated {log.timestamp[0]:%Y-%m-%d}" in html
+    html = page(ddrerank.evaluate(items=small_items(), queries="judged.csv"))
+    assert "Queries from judged.csv. 19 items, from a table in memory." in html
