@@ -5,6 +5,7 @@ from contextlib import closing
 from ddrerank.blend.formula import best_first
 from ddrerank.config import ItemSource, Settings
 from ddrerank.data.bank import SHOWN_USERS, bank
+from ddrerank.data.bank_details import lineage_of, with_details
 from ddrerank.data.catalog import read_catalog
 from ddrerank.data.table import Table
 from ddrerank.errors import InputError
@@ -36,7 +37,7 @@ def build_demo(store: str | None, name: str | None) -> tuple[str, Summary]:
                 if served:
                     clear_searches(opened, served)
                 made = build_into(
-                    opened, settings.model_copy(update=plain), Sources(*bank()), is_demo=True
+                    opened, settings.model_copy(update=plain), _sources(), is_demo=True
                 )
                 with Ranker(store, settings.name) as ranker:
                     make_searches(ranker)
@@ -46,7 +47,7 @@ def build_demo(store: str | None, name: str | None) -> tuple[str, Summary]:
 
 def compared(store: str | None, name: str) -> dict[str, list[str]]:
     """The first hits, by who asks."""
-    items = bank()[0]
+    items = with_details(bank()[0])
     catalog = read_catalog([Table.of(items, "The demo")], ItemSource())
     rows, scores = Bm25(catalog, None).matches(QUERY)
     columns = {"plain BM25": [catalog.ids[row] for row in rows[best_first(scores, _HITS)]]}
@@ -54,3 +55,9 @@ def compared(store: str | None, name: str) -> dict[str, list[str]]:
         return columns | {
             u: [hit.id for hit in ranker.search(u, QUERY, _HITS).hits] for u in SHOWN_USERS
         }
+
+
+def _sources() -> Sources:
+    items, events = bank()
+    items = with_details(items)
+    return Sources(items, events, lineage=lineage_of(items))
