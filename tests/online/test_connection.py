@@ -188,6 +188,6 @@ def test_one_rejected_document_is_sent_again_or_fails_the_build(built, proxy, st
             2,
         ]
     else:
-        with pytest.raises(StoreError, match=r'"_id":"007".*no'):
+        with pytest.raises(StoreError, match=r'refused .*"_id":.*: no'):
             ddrerank.build(small_items(), small_events(), proxy.url, built.name)
         assert built.builds() == before
