@@ -72,9 +72,3 @@ class ItemTable:
 
     def cosines(self, rows: Ints, meaning: Floats | None) -> Floats | None:
         return None if meaning is None else products(self.meanings, rows, meaning)
-
-
-def meeting(records: Sequence[ItemRecord], required: Sequence[Condition]) -> list[ItemRecord]:
-    if not (records and required):
-        return list(records)
-    return [records[row] for row in ItemTable.of(records, ()).matches(required)]

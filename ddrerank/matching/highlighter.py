@@ -71,14 +71,16 @@ class Highlighter:
         )
 
     def _columns(self, item: Json, used: set[str]) -> list[str]:
-        """The more of the query a column has, and the less else, the earlier it comes."""
-        ranked = {}
+        """The more of the query a column's name has, and the less else, the earlier it comes."""
+        about, ranked = item.get("column_descriptions"), {}
         for column in column_names(item):
-            if matches := _strongest(self._without_stop_words(self._in_text(column)), {}):
-                shares = {m.term.word: m.term.share * m.expansion.strength for m in matches}
-                covered = sum(end - start for start, end in _merged(matches)) / len(column)
+            in_name = self._without_stop_words(self._in_text(column))
+            text = about.get(column) if isinstance(about, dict) else None
+            in_text = self._without_stop_words(self._in_text(str(text or "")))
+            if in_name or in_text:
+                covered = sum(end - start for start, end in _merged(in_name)) / len(column)
                 is_unused = squash(column) not in used
-                ranked[column] = is_unused, -round(sum(shares.values()), 6), -covered
+                ranked[column] = is_unused, -_share(in_name), -covered, -_share(in_text)
         return sorted(ranked, key=ranked.__getitem__)
 
     def _as_a_whole(self, name: str) -> list[_Match]:
@@ -135,6 +137,12 @@ def _strongest(matches: Sequence[_Match], best: dict[str, float]) -> list[_Match
     return [match for match in matches if match.expansion.strength >= best[match.term.word]]
 
 
+def _share(matches: Sequence[_Match]) -> float:
+    """How much of the query these matches cover."""
+    best = _strongest(matches, {})
+    return round(sum({m.term.word: m.term.share * m.expansion.strength for m in best}.values()), 6)
+
+
 def _merged(matches: Sequence[_Match]) -> list[Span]:
     spans: list[Span] = []
     for start, end in map(itemgetter(0, 1), matches):
@@ -153,7 +161,7 @@ def _passage(text: str, matches: Sequence[_Match]) -> Span:
 
     def share_from(first: int) -> float:
         end = bisect_left(starts, starts[first] + PASSAGE_CHARACTERS - 2 * _LEAD_IN)
-        return round(sum({m.term.word: m.term.share for m in matches[first:end]}.values()), 6)
+        return _share(matches[first:end])
 
     anchor = starts[max(range(len(starts)), key=share_from)] if starts else 0
     start = max(0, min(anchor - _LEAD_IN, len(text) - PASSAGE_CHARACTERS))

@@ -35,6 +35,7 @@ _IMPACT_RANGE = (0.7, 1.0)
 
 _NOT_SHARED = frozenset(("item_id", *UNFILTERABLE))
 _LEADING_PARTS = re.compile(r".*[./:]")
+_VERSION = re.compile(r"[vV]\d+")
 _SCALARS = (str, int, float)
 _CACHED_TEXTS = 2**16
 
@@ -198,7 +199,9 @@ class Tagger:
         return _Label(spelt, frozenset(map(self._stems.__getitem__, spelt)), {})
 
     def _read_name(self, name: str) -> _Label:
-        label, letters = self._read_label(name), sum(map(len, tokens(name)))
+        # Otherwise `orders_v9` would be more of a match for `orders` than `orders_v10` is.
+        letters = sum(len("v1" if _VERSION.fullmatch(each) else each) for each in tokens(name))
+        label = self._read_label(name)
         shares = {
             Field.NAME_SHARE + self._stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
             for word in sorted(label.words, key=len)
@@ -217,7 +220,10 @@ def column_names(item: Mapping[str, Any]) -> list[str]:
 
 
 def column_descriptions(item: Mapping[str, Any]) -> list[str]:
+    """From text, a list, or an object with one for each column."""
     about = item.get("column_descriptions") or []
+    if isinstance(about, dict):
+        about = list(dict.fromkeys(filter(None, about.values())))
     return list(map(str, about if isinstance(about, list) else [about]))
 
 

@@ -53,9 +53,13 @@ class Erasures:
         unwanted = {user for user in users if self._roster.person(user) in excluded}
         for user in unwanted:
             journal.erase([user], self._keys[user], self.times.get(self._keys[user]))
-        stragglers = {e.key for e in events if e.at <= self.times.get(self._keys[e.user], -np.inf)}
-        journal.discard(stragglers)
-        return [e for e in events if e.key not in stragglers and e.user not in unwanted]
+        if any(map(self._is_erased, events)):  # Then the journal may hold more than these.
+            journal.discard({event.key for event in filter(self._is_erased, journal.events())})
+        return [e for e in events if not (self._is_erased(e) or e.user in unwanted)]
+
+    def _is_erased(self, event: Recorded) -> bool:
+        key = self._keys.get(event.user) or self._key(event.user)
+        return event.at <= self.times.get(key, -np.inf)
 
     def _key(self, user: str) -> str:
         return keyed_hash(self._secret, self._roster.person(user))

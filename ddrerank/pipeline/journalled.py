@@ -1,6 +1,7 @@
 """Join the exports with each other and with the recorded events, without what was erased."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,7 @@ class Inputs:
 def with_journal(
     exports: Exports, store: Store, served: Manifest | None, secret: str, settings: Settings
 ) -> Inputs:
-    catalog, roster, journal = exports.catalog, exports.roster, list(store.journal.events())
+    catalog, roster, journal = exports.catalog, exports.roster, _sampled(store.journal.events())
     users = {*exports.events["user_id"].cat.categories, *(event.user for event in journal)}
     erasures = Erasures(store, secret, roster, users)
     excluded = set(map(roster.person, settings.excluded_users))
@@ -85,6 +86,20 @@ def with_journal(
         links={keyed_hash(secret, a): keyed_hash(secret, p) for a, p in roster.by_alias.items()},
         trusted_time=now,
     )
+
+
+def _sampled(journal: Iterable[Recorded]) -> list[Recorded]:
+    """Every use, but only each user's earliest shown list, which tells if an erasure missed any.
+
+    A build learns nothing from the lists, and a log of searches can hold many millions.
+    """
+    uses, earliest = [], dict[str, Recorded]()
+    for event in journal:
+        if not event.shown:
+            uses.append(event)
+        elif event.user not in earliest or event.at < earliest[event.user].at:
+            earliest[event.user] = event
+    return [*uses, *earliest.values()]
 
 
 def _arrival(event: Recorded) -> float:

@@ -41,6 +41,6 @@ def edition(name: str) -> tuple[str, tuple[int, ...]]:
     >>> edition("GA_SESSIONS_20170801"), edition("clients_v2"), edition("erc20")
     (('ga_sessions', (20170801,)), ('clients', (2,)), ('erc20', ()))
     """
-    if not (found := _EDITION.search(name)):
+    if not (found := name[-1:].isdigit() and _EDITION.search(name)):
         return name.casefold(), ()
     return name[: found.start()].casefold(), tuple(map(int, re.findall(r"\d+", found[0])))

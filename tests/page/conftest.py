@@ -33,7 +33,7 @@ def warehouse():
             table("crm.sales_summary", description="Sums by date. The data is daily."),
             table("crm.CUSTOMERADDRESS"),
             table("crm.monthly_recurring_revenue"),
-            table("crm.invoices", keywords=invoices),
+            table("crm.invoices", keywords=invoices, column_descriptions={"total": "With VAT"}),
             table("crm.notes", description=f"Refunds. {FILLER}Disputed refunds go here. {FILLER}"),
             table("crm.Straße_Účty", description="😀 e\u0301te\u0301 客户地址表 <b>bold</b>"),
             *(table(f"{schema}.GA_SESSIONS_{day}") for schema in ("ga", "web") for day in DAYS),

@@ -63,7 +63,11 @@ def test_what_is_one_table(place):
         ("4", "log_20240102", ""),
     ]
     place.build(pd.DataFrame(rows, columns=["item_id", "name", "parent_id"]))
-    assert sizes(place.ranker().recommend(None, group=True)) == {
+    ranker = place.ranker()
+    assert sizes(ranker.search(None, "log", group=True)) == sizes(
+        ranker.recommend(None, group=True)
+    )
+    assert sizes(ranker.recommend(None, group=True)) == {
         "one.public.log_v10": 2,
         "two.public.log_v9": 1,
         "model.shop.log.v2": 2,

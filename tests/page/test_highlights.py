@@ -59,6 +59,7 @@ def test_the_passage_is_where_most_of_the_query_is(page):
 def test_a_hit_names_the_columns_that_matched_best_first(page):
     hit = hit_for(page, "customer address", "crm.invoices")
     assert (hit.columns[0], len(hit.columns)) == ("CustomerAddress", 3)
+    assert hit_for(page, "vat", "crm.invoices").columns == ["total"]
     assert not page.search(None, "customer address").hits[0].highlights
 
 

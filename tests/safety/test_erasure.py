@@ -6,8 +6,9 @@ from fastapi.testclient import TestClient
 
 from ddrerank import BuildRefusedError
 from ddrerank.server.app import create_app
+from ddrerank.stores.base import Recorded
 from tests.support.builds import during_next_build, shift_clock
-from tests.support.samples import ago, events, small_events, small_items, times_used
+from tests.support.samples import NOW, ago, events, small_events, small_items, times_used
 
 USER = "someone@example.com"
 
@@ -164,3 +165,15 @@ def test_lost_erasures_refuse_a_build_until_they_are_written_again(cluster, rema
     assert "Wrote 1 erasure" in cluster.run("repair").stdout
     cluster.build(small_items(), log())
     assert USER not in cluster.everything_stored()
+
+
+def test_a_build_deletes_every_shown_list_that_an_erasure_missed(place, ranker):
+    ranker.forget("ana")
+    journal, times = ranker.services.store.journal, (ago(hours=1), ago(hours=2), ago(hours=-1))
+    lists = [
+        Recorded(str(n), "ana", "", "shown", at.timestamp(), NOW.timestamp(), shown={"items": []})
+        for n, at in enumerate(times)
+    ]
+    journal.append(lists, lambda _: None)
+    place.build(small_items(), small_events())
+    assert [event.key for event in journal.events()] == ["2"]

@@ -48,8 +48,12 @@ class Project:
         columns = {
             name.lower(): name for each in (built, node) for name in each.get("columns") or {}
         }
-        documented = (c for each in (node, built) for c in (each.get("columns") or {}).values())
-        about = (column.get("description") or column.get("comment") for column in documented)
+        about = {
+            columns[name.lower()]: text
+            for each in (built, node)
+            for name, column in (each.get("columns") or {}).items()
+            if (text := column.get("description") or column.get("comment"))
+        }
         relation = node.get("alias") or node.get("identifier") or node["name"]
         version, latest = node.get("version"), node.get("latest_version")
         is_source = node["resource_type"] == "source"
@@ -60,7 +64,7 @@ class Project:
             "type": node["resource_type"],
             "description": node.get("description") or built.get("metadata", {}).get("comment"),
             "keywords": [*columns.values(), *([relation] if relation != node["name"] else [])],
-            "column_descriptions": list(dict.fromkeys(filter(None, about))),
+            "column_descriptions": about,
             "aliases": _aliases(node, relation),
             "relation": relation,
             "database": node.get("database"),

@@ -29,7 +29,7 @@ def edition_of(item: Json) -> Edition:
 
 def _edition(item_id: str, name: str, parent_id: str) -> Edition:
     (table, numbers), (path, numbers_in_id) = edition(name), edition(item_id)
-    if squash(path).endswith(squash(table)):
+    if path.endswith(table) or squash(path).endswith(squash(table)):
         # The id may name a database, a schema or a package that the parent does not.
         key = f"{parent_id}\n{path}"
     else:
