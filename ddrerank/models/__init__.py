@@ -54,12 +54,13 @@ def make_model(name: str, settings: Mapping[str, Any] | None = None) -> Model:
 
 def blended_models(settings: Settings) -> dict[str, Model]:
     """The models of a build, by signal: the defaults, replaced or joined by those in `models`."""
+    # This comes first, so that nobody installs an extra for a model that they must then drop.
+    chosen: dict[str, str] = {}
+    for name in filter(MODELS.__contains__, settings.models):
+        if (rival := chosen.setdefault(MODELS[name].signal, name)) != name:
+            raise SettingsError(f"Setting 'models': {rival} and {name} are alternatives. Keep one.")
     made = {
         name: make_model(name, settings.model.get(name))
         for name in (*DEFAULT_MODELS, *settings.models, *settings.model)
     }
-    chosen: dict[str, str] = {}
-    for name in settings.models:
-        if (rival := chosen.setdefault(made[name].signal, name)) != name:
-            raise SettingsError(f"Setting 'models': {rival} and {name} are alternatives. Keep one.")
     return {made[name].signal: made[name] for name in (*DEFAULT_MODELS, *settings.models)}
