@@ -1,6 +1,7 @@
-"""How names and user ids are compared, and how exports spell lists and missing values."""
+"""How names, hosts and user ids are compared, and how exports spell lists and missing values."""
 
 import re
+from ipaddress import ip_address
 from typing import Literal
 
 # In which user ids case is ignored: none, e-mail addresses, or all.
@@ -38,3 +39,10 @@ def folded_user(user: str, user_case: UserCase) -> str:
     """One spelling for the ids that are one user."""
     is_folded = user_case == "any" or (user_case == "email" and _EMAIL.fullmatch(user))
     return user.lower() if is_folded else user
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

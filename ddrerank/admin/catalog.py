@@ -15,9 +15,9 @@ from ddrerank.online.services import Services
 from ddrerank.query.plan import Plan
 from ddrerank.text.filters import known_column
 from ddrerank.text.tags import column_tag
+from ddrerank.text.values import ID_COLUMNS
 
 _OFFERED = 8
-_ID_COLUMNS = ("item_id", "parent_id")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class CatalogLookup:
         column = known_column(column, self._services.watcher.current().manifest.columns)
         facet = self._found(Request(size=0, facets=[column], facet_size=MAX_FACET_SIZE)).facets
         part = text.strip().casefold()
-        named = [item.id for item in self.items(text)] if column in _ID_COLUMNS else []
+        named = [item.id for item in self.items(text)] if column in ID_COLUMNS else []
         holding = [value for value in facet[column] if part in value.casefold()][:_OFFERED]
         found = self.counted((column, value) for value in dict.fromkeys([*named, *holding]))
         return [each for each in found if each.items][:_OFFERED]
@@ -56,13 +56,13 @@ class CatalogLookup:
     def counted(self, values: Iterable[tuple[str, str]]) -> list[ColumnValue]:
         """For each column and value, how many items a rule on it would match."""
         manifest, pairs = self._services.watcher.current().manifest, list(values)
-        ids = (value for column, value in pairs if value and plain_name(column) in _ID_COLUMNS)
+        ids = (value for column, value in pairs if value and plain_name(column) in ID_COLUMNS)
         labels = item_labels(self._reader, manifest, ids)
 
         def counted(column: str, value: str) -> ColumnValue:
             tag = column_tag(plain_name(column), value)
             plan = Plan([tag], NO_BOOSTS, size=0, count_up_to=manifest.items + 1)
-            label = labels.get(value) if plain_name(column) in _ID_COLUMNS else None
+            label = labels.get(value) if plain_name(column) in ID_COLUMNS else None
             return ColumnValue(column, value, self._reader.search(manifest, plan).total, label)
 
         return list(itertools.starmap(counted, pairs))

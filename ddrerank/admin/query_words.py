@@ -3,7 +3,6 @@
 from ddrerank.features.items import ItemRecord
 from ddrerank.matching.matcher import ParsedQuery
 from ddrerank.online.served import Served
-from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import Field
 
 
@@ -18,19 +17,14 @@ def words_lacked(served: Served, query: str, item: ItemRecord) -> list[str]:
         expansions = parsed.terms[word].expansions if word in parsed.terms else ()
         return any(all(map(has, each.stems)) for each in expansions)
 
-    return [word for word in _content_words(parsed) if not has_word(word)]
+    return [word for word in dict.fromkeys(parsed.content_words) if not has_word(word)]
 
 
 def unknown_words(served: Served, query: str) -> list[str]:
     """Those that no item has in any form."""
     parsed = _parsed(served, query)
-    return [word for word in _content_words(parsed) if word not in parsed.terms]
+    return [word for word in dict.fromkeys(parsed.content_words) if word not in parsed.terms]
 
 
 def _parsed(served: Served, query: str) -> ParsedQuery:
     return served.tables.parser().parse(query, served.tuning.phrases)
-
-
-def _content_words(parsed: ParsedQuery) -> list[str]:
-    words = list(dict.fromkeys(parsed.words))
-    return [word for word in words if word not in STOP_WORDS] or words

@@ -5,8 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ddrerank.data import events
 from ddrerank.data.files import find_files, read_tables
 from ddrerank.data.formats import statements
+from ddrerank.data.lineage import LINEAGE_COLUMNS
 from ddrerank.data.table import MissingColumnError
 from ddrerank.errors import InputError
 
@@ -32,17 +34,17 @@ _KINDS = {
         | {"statement": ("query_text", "statement_text", "sql")},
     ),
     "events": _Kind(
-        ("user_id", "item_id", "timestamp|count"),
+        events.EVENT_COLUMNS,
         {
             "user_id": _USER,
             "item_id": (*_WHOLE_ID, *_TABLE[1:]),
             "timestamp": _TIME,
-            "count": ("read_count", "query_count"),
+            **events.USUAL_NAMES,
         },
     ),
     "statements in `query`": _Kind(statements.HEADER, statements.USUAL_NAMES),
     "lineage": _Kind(
-        ("item_id", "upstream_id"),
+        LINEAGE_COLUMNS,
         {
             "item_id": ("downstream", "downstream_id", "child", "target"),
             "upstream_id": ("upstream", "parent", "source"),

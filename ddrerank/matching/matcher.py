@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ddrerank.matching.text_score import Points
 from ddrerank.text.conditions import Condition, all_of, any_of
+from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.vocabulary import Vocabulary
 
 # How much of a query word's worth an expansion keeps. There are few values, since each costs the
@@ -52,6 +53,11 @@ class ParsedQuery(NamedTuple):
     words: Sequence[str]  # All of them in order, after splitting those that were run together.
     terms: dict[str, Term]  # By word.
     parent_visible: Sequence[Condition] = ()  # What an item's parent must meet to be seen.
+
+    @property
+    def content_words(self) -> Sequence[str]:
+        """The words without the stop words, unless there are no others."""
+        return [word for word in self.words if word not in STOP_WORDS] or self.words
 
     def borrowed(self, *tags: Condition) -> Condition:
         """Any of these tags, which come from the parent, if this user may see the parent."""

@@ -74,7 +74,7 @@ class TextQuery:
         self._scored = list(self._parsed.terms.values())[:MAX_TERMS]
         self._bonuses = [group for each in MATCHERS for group in each.bonuses(self._parsed)]
         self._substitutes = [p for each in MATCHERS for p in each.substitutes(self._parsed)]
-        is_known = any(map(self._vocabulary.knows, self._content_words))
+        is_known = any(map(self._vocabulary.knows, self._parsed.content_words))
         self._meaning = meanings.of(text, is_known) if meanings and self.words else NO_MEANING
 
     def __bool__(self) -> bool:
@@ -125,7 +125,7 @@ class TextQuery:
         """
         if whole_name_tag(item["name"]) == whole_name_tag(self.text):
             return Matching.EXACT
-        terms = list(map(self._parsed.terms.get, self._content_words))
+        terms = list(map(self._parsed.terms.get, self._parsed.content_words))
         stems = (stem for term in filter(None, terms) for e in term.expansions for stem in e.stems)
         may_borrow = any(self._vocabulary.occurs_in(Field.PARENT_NAME, stem) for stem in stems)
         for held in stems_held(item, self._vocabulary.stem, parent_name if may_borrow else str):
@@ -138,12 +138,8 @@ class TextQuery:
     def highlighter(self) -> Highlighter:
         return Highlighter(self._scored, self._parser)
 
-    @property
-    def _content_words(self) -> Sequence[str]:
-        return [word for word in self.words if word not in STOP_WORDS] or self.words
-
     def _every_word(self) -> Condition:
-        words = dict.fromkeys(self.words if self._match == "all" else self._content_words)
+        words = dict.fromkeys(self.words if self._match == "all" else self._parsed.content_words)
         terms = self._parsed.terms
         is_possible = words and terms.keys() >= words.keys()
         return all_of(*(self._anywhere(terms[word]) for word in words)) if is_possible else NOTHING

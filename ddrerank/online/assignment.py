@@ -19,13 +19,13 @@ class Assignment(NamedTuple):
 
 
 def assign(served: Served, user: str | None, excluded: Collection[str]) -> Assignment:
-    manifest, experiment = served.manifest, served.revision.experiment
+    manifest, experiment = served.manifest, served.revision.running
     if user is None:
         return Assignment(None, None, served.weights)
     key, user = served.people.key(user), folded_user(user, manifest.user_case)
     if is_excluded(served, key, excluded):
         return Assignment(user, None, served.weights, reason="the account is in exclude_users")
-    if experiment is None or experiment.stopped is not None:
+    if experiment is None:
         return Assignment(user, key, served.weights)
     if int(keyed_hash(manifest.secret, f"{experiment.name}/{user}"), 16) % 2 == 0:
         return Assignment(user, key, served.weights, CONTROL)

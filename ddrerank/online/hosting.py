@@ -110,7 +110,7 @@ class Hosting:
             variant = None if user.profile.has_opted_out else assigned.variant
         is_later_page = request.body.get("from") or request.body.get("search_after")
         query = typed.text[:MAX_QUERY_CHARACTERS] if typed.text and not is_later_page else None
-        self._shown.add(served, assigned._replace(variant=variant), None, request.at, query)
+        self._shown.add(served, assigned._replace(variant=variant), request.at, query)
         return HostBody(host.personalized_body(request.body, functions), reason, variant)
 
     def _for_text(

@@ -69,13 +69,12 @@ class ShownLists:
         self,
         served: Served,
         assigned: Assignment,
-        items: list[str] | None,
         at: float | None,
         query: str | None = None,
     ) -> None:
-        """For a search that a host runs. `items` is None, since only the host sees them."""
+        """For a search that a host runs. No items are logged, since only the host sees them."""
         if (query := self._logged(served, query)) or assigned.variant:
-            shown = {"kind": "search", "items": items, "offset": 0}
+            shown = {"kind": "search", "items": None, "offset": 0}
             self._queue(served, assigned.asker, assigned.variant, at, query, shown)
 
     def flush(self) -> None:

@@ -1,7 +1,6 @@
 """Who may call what: one token to search, and a named token for each admin."""
 
 import hmac
-import ipaddress
 import logging
 from collections.abc import Iterable
 from typing import Annotated
@@ -12,19 +11,13 @@ from pydantic import SecretStr
 
 from ddrerank.config import Settings
 from ddrerank.errors import SettingsError
+from ddrerank.names import is_loopback
 
 LOCAL_ADMIN = "local"
 
 audit = logging.getLogger("ddrerank.audit")
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Access:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+ID_COLUMNS = ("item_id", "parent_id")
+
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
@@ -23,7 +25,7 @@ def spelling(value: object) -> str:
 
 def exact_spelling(column: str, value: object) -> str:
     """Ids are text, and are compared exactly as they are."""
-    is_id = isinstance(value, str) and column in ("item_id", "parent_id")
+    is_id = isinstance(value, str) and column in ID_COLUMNS
     return str(value) if is_id else spelling(value)
 
 

@@ -1,8 +1,6 @@
 """Send requests to the nodes in the settings, through Elastic's own transport."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies
 
@@ -12,6 +10,7 @@ from urllib3.util.ssl_ import create_urllib3_context
 
 from ddrerank.config import Settings
 from ddrerank.errors import SettingsError, StoreError
+from ddrerank.names import is_loopback
 from ddrerank.stores.deadline import timed_out
 from ddrerank.stores.engine.transport import unreachable
 from ddrerank.stores.forks import per_process
@@ -84,13 +83,7 @@ def _transport(nodes: list[elastic.NodeConfig]) -> elastic.Transport:
 
 def _may_need_proxy(nodes: Sequence[elastic.NodeConfig]) -> bool:
     proxies = getproxies().keys()
-    return any({node.scheme, "all"} & proxies and not _is_local(node.host) for node in nodes)
-
-
-def _is_local(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
+    return any({node.scheme, "all"} & proxies and not is_loopback(node.host) for node in nodes)
 
 
 def _node(url: str, settings: Settings) -> elastic.NodeConfig:
