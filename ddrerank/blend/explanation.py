@@ -52,7 +52,7 @@ def explain(
         return {}
     items, rows = ItemTable.of(records, manifest.numbers), np.arange(len(records))
     selection, zeros = Selection(items.tags), np.zeros(len(rows))
-    features = text.features(selection, items.cosines(rows, text.vector))
+    features = text.features(selection, items.meanings)
     earned = {name: text.coefficients.get(name, 1) * each for name, each in features.items()}
     text_logs = sum(earned.values(), zeros)
     columns = dict.fromkeys(manifest.signals, zeros) | signal_columns(values, items, rows)

@@ -11,7 +11,7 @@ from ddrerank.text.conditions import AllOf, Condition
 from ddrerank.text.index import TagIndex
 from ddrerank.text.tags import ItemTags
 from ddrerank.types import Floats, Ints, Json
-from ddrerank.vectors import Quantised, decoded, products
+from ddrerank.vectors import Quantised, decoded
 
 # The rarity of a word in a name, where it is not known: one item in twenty has it.
 TYPICAL_RARITY = 3.0
@@ -69,6 +69,3 @@ class ItemTable:
         """The rows that meet every condition and were not created after `until`."""
         rows = np.flatnonzero(self.tags.mask(AllOf(tuple(required))))
         return rows if until is None else rows[~(self.created[rows] > until)]
-
-    def cosines(self, rows: Ints, meaning: Floats | None) -> Floats | None:
-        return None if meaning is None else products(self.meanings, rows, meaning)

@@ -46,6 +46,7 @@ class Term(NamedTuple):
     word: str
     share: float  # Of the whole query. A rarer word has more.
     expansions: Sequence[Expansion]  # Best first.
+    holders: int  # How many items have the commonest of its best expansions.
 
 
 class ParsedQuery(NamedTuple):

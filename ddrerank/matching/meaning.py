@@ -4,17 +4,16 @@ A build tags each item with the cluster that its sentence vector is in. A search
 clusters nearest to the query's vector, and the script scores each candidate's own cosine.
 """
 
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from ddrerank.matching.text_score import COSINE_STEP, MEANING, Points
+from ddrerank.matching.matcher import ParsedQuery
+from ddrerank.matching.text_score import COSINE_STEP, MEANING, Meaning, Points
 from ddrerank.text.conditions import any_of
-from ddrerank.text.encoder import as_prose, load_encoder
+from ddrerank.text.encoder import as_prose
+from ddrerank.text.query_encoder import QueryEncoder, query_encoder
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import ItemTags
+from ddrerank.text.vocabulary import Vocabulary
 from ddrerank.text.words import typed_words
 from ddrerank.types import Floats, Json
 from ddrerank.vectors import VECTOR_SCALE, decoded, encoded, quantised
@@ -28,15 +27,11 @@ _NEAREST, _LEAST_COSINE = 16, 0.3
 _ESTIMATED_RANKS = (4, 16, 48, 128)
 # An encoder gives nonsense a vector too, but has to spell it in pieces shorter than this.
 _LEAST_LETTERS_PER_PIECE = 3
-
-
-class QueryMeaning(NamedTuple):
-    vector: Floats | None = None
-    nearest: Sequence[str] = ()  # The clusters' tags.
-    estimates: Sequence[Points] = ()
-
-
-NO_MEANING = QueryMeaning()
+# For queries of one, two and three words. Measured on judged queries and on logs.
+_SHORT_QUERY_WEIGHTS = (0.15, 0.33, 0.67)
+# Chosen. Items that lack a query's only word come after those that have it, and nobody reads on
+# past this many.
+_PLENTY = 100
 
 
 class MeaningIndex:
@@ -52,44 +47,47 @@ class MeaningIndex:
         centroids = list(map(encoded, quantised(self._centroids)))
         return {"encoder": self._encoder_name, "centroids": centroids}
 
-    def load(self) -> Any:
-        """The encoder. Raises SettingsError if it cannot be loaded."""
-        return _encoder(self._encoder_name)
-
-    def encode(self, texts: Sequence[str]) -> Floats:
-        return np.asarray(
-            self.load().encode(texts, normalize_embeddings=True, show_progress_bar=False)
-        )
+    def encoder(self) -> QueryEncoder:
+        """Raises SettingsError if it cannot be loaded."""
+        return query_encoder(self._encoder_name)
 
     def cosines(self, vector: Floats) -> Floats:
         # A matrix product would wake the BLAS threads, which then spin on other processes' cores.
         return np.asarray(np.einsum("ij,j->i", self._centroids, vector))
 
-    def of(self, query: str, has_known_word: bool) -> QueryMeaning:
-        if not (has_known_word or self._has_real_word(query)):
-            return NO_MEANING
-        vector = self.encode([as_prose(query.casefold())])[0]
+    def of(self, query: ParsedQuery, vocabulary: Vocabulary) -> Meaning | None:
+        is_known = any(map(vocabulary.knows, query.content_words))
+        if not ((weight := _weight(query)) and (is_known or self._has_real_word(query.text))):
+            return None
+        vector = self.encoder().vector(as_prose(query.text.casefold()))
         cosines = self.cosines(vector)
         ranked = np.argsort(-cosines)[: _ESTIMATED_RANKS[-1]]
         nearest = [cluster_tag(n) for n in ranked[:_NEAREST] if cosines[n] >= _LEAST_COSINE]
+        steps = ((cosines - cosines[ranked[-1]]) / COSINE_STEP + 1) * weight
         estimates = [
-            Points(
-                any_of(*map(cluster_tag, group)),
-                MEANING,
-                float(cosines[group].mean() - cosines[ranked[-1]]) / COSINE_STEP + 1,
-            )
-            for group in np.split(ranked, _ESTIMATED_RANKS)
-            if len(group)
+            Points(any_of(*map(cluster_tag, band.tolist())), MEANING, float(steps[band].mean()))
+            for band in np.split(ranked, _ESTIMATED_RANKS)
+            if len(band)
         ]
-        return QueryMeaning(vector / VECTOR_SCALE, nearest, estimates)
+        return Meaning(vector / VECTOR_SCALE, weight, nearest, estimates)
 
     def _has_real_word(self, query: str) -> bool:
-        pieces = self.load().tokenizer.tokenize
+        pieces = self.encoder().pieces
         words = (word for word in typed_words(query) if word not in STOP_WORDS)
         return any(
             not word.isascii() or len(word) >= _LEAST_LETTERS_PER_PIECE * len(pieces(word))
             for word in words
         )
+
+
+def _weight(query: ParsedQuery) -> float:
+    """A short query that the catalog has in words is mostly a name. Its cosine then says little
+    more than how short an item's text is, and must not outweigh the user's history."""
+    terms = [query.terms.get(word) for word in query.content_words]
+    holders = min((term.holders if term else 0 for term in terms), default=0)
+    if not holders or len(terms) > len(_SHORT_QUERY_WEIGHTS):
+        return 1
+    return 0 if len(terms) == 1 and holders >= _PLENTY else _SHORT_QUERY_WEIGHTS[len(terms) - 1]
 
 
 def cluster_tag(number: int) -> str:
@@ -102,6 +100,3 @@ def with_cluster(tags: ItemTags, number: int) -> ItemTags:
 
 def cluster_of(tags: ItemTags) -> int:
     return int(tags.text.rpartition(f" {_CLUSTER}")[2])
-
-
-_encoder = cache(load_encoder)

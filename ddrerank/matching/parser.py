@@ -51,17 +51,14 @@ class QueryParser:
             if self._is_usable(expansion):
                 found[word] = self._best([expansion, *found[word]])
         repeats = Counter(words)
-        weights = {
-            word: self._weight(word, expansions) * (1 + _REPEAT_WEIGHT * (repeats[word] - 1))
-            for word, expansions in found.items()
-            if expansions
-        }
+        holders = {word: self._holders(found[word]) for word in found if found[word]}
+        weights = {word: self._weight(word, holders[word], repeats[word]) for word in holders}
         # Beside nonsense, stop words alone must find nothing.
         if STOP_WORDS.issuperset(weights) and not STOP_WORDS.issuperset(words):
             weights = {}
         kept = sorted(weights, key=lambda word: -weights[word])[:most_terms]
         total = sum(weights[word] for word in kept)
-        terms = (Term(word, weights[word] / total, found[word]) for word in kept)
+        terms = (Term(word, weights[word] / total, found[word], holders[word]) for word in kept)
         most = _MAX_EXPANSIONS_IF_LONG if len(kept) > _LONG_QUERY_TERMS else _MAX_EXPANSIONS
         return ParsedQuery(text, words, {term.word: term for term in _trimmed(terms, most)})
 
@@ -137,11 +134,12 @@ class QueryParser:
             kept.setdefault(expansion.stems, expansion)
         return list(kept.values())[:_MAX_EXPANSIONS]
 
-    def _weight(self, word: str, expansions: Sequence[Expansion]) -> float:
-        """A word is as rare as the commonest of its best expansions."""
-        best = (e for e in expansions if e.strength == expansions[0].strength)
-        rarity = self.vocabulary.rarity(max(map(self._count, best)))
-        return rarity * (_STOP_WORD_WEIGHT if word in STOP_WORDS else 1)
+    def _holders(self, expansions: Sequence[Expansion]) -> int:
+        return max(self._count(e) for e in expansions if e.strength == expansions[0].strength)
+
+    def _weight(self, word: str, holders: int, repeats: int) -> float:
+        weight = self.vocabulary.rarity(holders) * (1 + _REPEAT_WEIGHT * (repeats - 1))
+        return weight * (_STOP_WORD_WEIGHT if word in STOP_WORDS else 1)
 
     def _count(self, expansion: Expansion) -> int:
         return min(map(self.vocabulary.count, expansion.stems))

@@ -13,7 +13,7 @@ from ddrerank.matching.highlighter import Highlighter
 from ddrerank.matching.matcher import Expansion, Matching, Term
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.matchers.names import EXACT_NAME, NAMED, is_ambiguous, whole_name_tag
-from ddrerank.matching.meaning import NO_MEANING, MeaningIndex
+from ddrerank.matching.meaning import MeaningIndex
 from ddrerank.matching.parser import MAX_TERMS, QueryParser, Synonyms, synonyms_of
 from ddrerank.matching.tagger import stems_held
 from ddrerank.matching.text_score import WORDS, Points, TextScore, coefficients_of
@@ -74,8 +74,7 @@ class TextQuery:
         self._scored = list(self._parsed.terms.values())[:MAX_TERMS]
         self._bonuses = [group for each in MATCHERS for group in each.bonuses(self._parsed)]
         self._substitutes = [p for each in MATCHERS for p in each.substitutes(self._parsed)]
-        is_known = any(map(self._vocabulary.knows, self._parsed.content_words))
-        self._meaning = meanings.of(text, is_known) if meanings and self.words else NO_MEANING
+        self._meaning = meanings.of(self._parsed, self._vocabulary) if meanings else None
 
     def __bool__(self) -> bool:
         return bool(self.words)
@@ -95,7 +94,7 @@ class TextQuery:
         """`chosen` are the ids of items that people chose for this query."""
         named = [p for group in self._bonuses for p in group if p.feature in (EXACT_NAME, NAMED)]
         whole = [p.condition for p in named + self._substitutes]
-        related = [*map(item_tag, chosen), *self._meaning.nearest]
+        related = [*map(item_tag, chosen), *(self._meaning.nearest if self._meaning else ())]
         ways = [*self._enough_words(), *related] if self._match == "any" else [self._every_word()]
         return any_of(*ways, *(each for each in whole if not isinstance(each, Impact)))
 
@@ -111,12 +110,7 @@ class TextQuery:
         groups += [] if self._scored else [_for_share(substitutes, 1)]
         groups += (group for group in self._bonuses if outright or group[0].feature != NAMED)
         groups += [self._exact_name_by_synonyms()]
-        return TextScore(
-            list(filter(None, groups)),
-            coefficients_of(boosts),
-            self._meaning.vector,
-            self._meaning.estimates,
-        )
+        return TextScore(list(filter(None, groups)), coefficients_of(boosts), self._meaning)
 
     def matching(self, item: Json, parent_name: Callable[[], str]) -> Matching:
         """How loosely an item matches the word that it matches worst.

@@ -14,6 +14,7 @@ import numpy as np
 from ddrerank.text.conditions import Condition, Impact
 from ddrerank.text.index import Selection
 from ddrerank.types import Floats
+from ddrerank.vectors import Quantised, products
 
 # What admins can tune. Each is a factor of the score; docs/tuning.md says for what.
 DEFAULT_BOOSTS = {"exact_name": 7.0, "name": 50.0, "parent": 2.0, "summary": 1.5, "meaning": 7.0}
@@ -39,24 +40,35 @@ class Points(NamedTuple):
         return self.words * ALL_WORDS_POINTS + self.value * coefficients.get(self.feature, 1)
 
 
+class Meaning(NamedTuple):
+    """The query's side of a search by meaning."""
+
+    vector: Floats  # Scaled so that its product with an item's stored vector is their cosine.
+    weight: float  # How much the cosine counts for this query, up to 1.
+    nearest: Sequence[str]  # The tags of the clusters whose items match.
+    estimates: Sequence[Points]  # For an engine's first phase, which cannot read vectors.
+
+    def steps(self, items: Selection, vectors: Quantised) -> Floats:
+        cosines = products(vectors, items.rows, self.vector)
+        # An item that has no vector yet neither gains nor loses.
+        return np.where(cosines == 0, 0, (cosines - USUAL_COSINE) * self.weight / COSINE_STEP)
+
+
 @dataclass(frozen=True)
 class TextScore:
     """Without a query it has no groups, and every item scores zero."""
 
     groups: Sequence[Sequence[Points]] = ()
     coefficients: Mapping[str, float] = field(default_factory=dict)
-    # The query's sentence vector, scaled so that its product with a stored one is their cosine.
-    vector: Floats | None = None
-    # Stand-ins for the cosine, for an engine's first phase, which cannot read vectors.
-    estimates: Sequence[Points] = ()
+    meaning: Meaning | None = None
 
     @property
     def base(self) -> float:
         """The logarithm of the score of an item that earns nothing."""
         return -ALL_WORDS_POINTS if self.groups else 0.0
 
-    def logs(self, items: Selection, cosines: Floats | None = None) -> Floats:
-        """The logarithm of each item's text score."""
+    def logs(self, items: Selection, vectors: Quantised) -> Floats:
+        """The logarithm of each item's text score. `vectors` are all the items' meanings."""
         total = np.full(len(items), self.base)
         for group in self.groups:
             best = np.zeros(len(items))
@@ -64,9 +76,11 @@ class TextScore:
                 rows, degree = items.meeting(points.condition)
                 best[rows] = np.maximum(best[rows], points.amount(self.coefficients) * degree)
             total += best
-        return total if cosines is None else total + self.coefficients[MEANING] * _steps(cosines)
+        if self.meaning:
+            total += self.coefficients[MEANING] * self.meaning.steps(items, vectors)
+        return total
 
-    def features(self, items: Selection, cosines: Floats | None = None) -> dict[str, Floats]:
+    def features(self, items: Selection, vectors: Quantised) -> dict[str, Floats]:
         """By name. Times their coefficients, they add up to `logs`."""
         found = {WORDS: np.full(len(items), self.base)}
         for group in self.groups:
@@ -80,7 +94,7 @@ class TextScore:
                 earned = degrees[number] * (best == number)
                 found[WORDS] = found[WORDS] + earned * points.words * ALL_WORDS_POINTS
                 found[points.feature] = found.get(points.feature, 0) + earned * points.value
-        return found if cosines is None else found | {MEANING: _steps(cosines)}
+        return found | {MEANING: self.meaning.steps(items, vectors)} if self.meaning else found
 
 
 NO_TEXT = TextScore()
@@ -92,8 +106,3 @@ def boosts_in_use(semantic: bool) -> dict[str, float]:
 
 def coefficients_of(boosts: Mapping[str, float]) -> dict[str, float]:
     return {name: math.log(boost) for name, boost in boosts.items()}
-
-
-def _steps(cosines: Floats) -> Floats:
-    # An item that has no vector yet neither gains nor loses.
-    return np.where(cosines == 0, 0, (cosines - USUAL_COSINE) / COSINE_STEP)

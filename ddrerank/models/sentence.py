@@ -14,7 +14,7 @@ from ddrerank.models.arrays import load_arrays, save_arrays
 from ddrerank.models.base import Run
 from ddrerank.models.content import ContentModel
 from ddrerank.models.linalg import reduced
-from ddrerank.text.encoder import as_prose, load_encoder
+from ddrerank.text.encoder import DEFAULT_ENCODER, as_prose, load_encoder
 from ddrerank.types import Floats
 
 _CORE_SECONDS_PER_TEXT = 0.015  # Measured with the default encoder, for the choice of a device.
@@ -27,7 +27,7 @@ class Sentence(ContentModel):
 
     extra: ClassVar[str | None] = "text"
 
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder: str = DEFAULT_ENCODER
     # Every dimension costs a search time, so they are reduced by SVD. 0 keeps them all.
     dimensions: int = Field(128, ge=0, le=1_024)
 

@@ -77,7 +77,7 @@ class BuildTables:
 def _with_encoder(table: Json) -> tuple[MeaningIndex | None, str | None]:
     meanings = MeaningIndex.read(table)
     try:
-        meanings.load()
+        meanings.encoder()
     # A broken installation or download can raise anything, and must not stop searches.
     except Exception as error:
         cause = error if isinstance(error, SettingsError) else repr(error)

@@ -20,9 +20,9 @@ from ddrerank.stores.base import Reader
 from ddrerank.text.conditions import NOTHING
 from ddrerank.text.filters import GROUP, Filter, Filters, known_column
 
-# The engine's first phase is less sure of the best candidates without a query to narrow them, or
-# with a sentence vector that it cannot read.
-_WIDER_WHEN_UNSURE = 4
+# The engine's first phase is less sure of the best candidates without words to narrow them, or
+# with a sentence vector that it cannot read. Both are measured.
+_WIDER_WITHOUT_WORDS, _WIDER_BY_MEANING = 4, 8
 # A score that an item which was named outright has, even under a house rule that sinks it.
 _OUTRIGHT_SCORE = math.exp(OUTRIGHT_POINTS / 2)
 
@@ -184,8 +184,8 @@ class Search:
     def _window(self, user: UserContext, text: TextScore) -> int:
         # The first phase cannot read vectors, so the more they weigh, the less sure it is.
         width = (1 + user.boosts.vector_weight) ** 2
-        if not text.groups or text.vector is not None:
-            width *= _WIDER_WHEN_UNSURE
+        width *= 1 if text.groups else _WIDER_WITHOUT_WORDS
+        width *= 1 + _WIDER_BY_MEANING * text.meaning.weight if text.meaning else 1
         return min(round(self._settings.window * width), MAX_WINDOW)
 
 

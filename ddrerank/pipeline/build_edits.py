@@ -128,7 +128,7 @@ def _with_meanings(records: list[ItemRecord], tables: Tables) -> list[ItemRecord
         return records
     meanings = MeaningIndex.read(tables.get(CLUSTERS_TABLE))
     try:
-        vectors = meanings.encode([item_sentence(record.columns) for record in lacking])
+        vectors = [meanings.encoder().vector(item_sentence(each.columns)) for each in lacking]
     except SettingsError as error:  # A restriction of access must not wait for an encoder.
         _log.warning("These items are found by words only, until the next build. %s", error)
         return records

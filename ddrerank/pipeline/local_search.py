@@ -16,7 +16,6 @@ from ddrerank.matching.text_score import TextScore
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.text.index import Selection
 from ddrerank.types import Floats, Ints
-from ddrerank.vectors import products
 
 _CACHED_QUERIES, _CACHED_MATCHES = 4_096, 32
 
@@ -33,12 +32,15 @@ class LocalSearch:
 
     def __init__(self, indexed: IndexedCatalog, tuning: Tuning) -> None:
         self.tuning, self._indexed = tuning, indexed
+        self._meanings = (
+            indexed.sentences.vectors if indexed.sentences else np.zeros((0, 0), np.int8)
+        )
         self._parser = QueryParser(indexed.vocabulary)
         self._query = lru_cache(_CACHED_QUERIES)(self._understand)
         self.matches = lru_cache(_CACHED_MATCHES)(self._matches)
 
     def features(self, text: TextScore, rows: Ints) -> dict[str, Floats]:
-        return text.features(Selection(self._indexed.index, rows), self._cosines(text, rows))
+        return text.features(Selection(self._indexed.index, rows), self._meanings)
 
     def text_features(self, query: str, rows: Ints) -> dict[str, Floats]:
         """For any rows, whether the query matches them or not."""
@@ -58,7 +60,7 @@ class LocalSearch:
             rows = np.flatnonzero(index.mask(query.matches(chosen)))
             text = self._text_score(query, chosen)
         selection = Selection(index, rows)
-        return Matches(rows, selection, text, text.logs(selection, self._cosines(text, rows)))
+        return Matches(rows, selection, text, text.logs(selection, self._meanings))
 
     def _understand(self, typed: str) -> TextQuery:
         meanings = sentences.meanings if (sentences := self._indexed.sentences) else None
@@ -68,8 +70,3 @@ class LocalSearch:
     def _text_score(self, query: TextQuery, chosen: Sequence[str]) -> TextScore:
         has_rival = query.rival_name and self._indexed.index.counts([query.rival_name])[0]
         return query.score(self.tuning.field_boosts, chosen, outright=not has_rival)
-
-    def _cosines(self, text: TextScore, rows: Ints) -> Floats | None:
-        if text.vector is None or not (sentences := self._indexed.sentences):
-            return None
-        return products(sentences.vectors, rows, text.vector)

@@ -96,11 +96,11 @@ def compact(source: str) -> str:
 
 
 def text_params(text: TextScore) -> Json:
-    if text.vector is None:
+    if not text.meaning:
         return {"text_base": text.base}
-    weight = text.coefficients[MEANING] / COSINE_STEP
-    meaning = {"meaning": _listed(weight * text.vector), "meaning_base": -weight * USUAL_COSINE}
-    return {"text_base": text.base, **meaning}
+    weight = text.coefficients[MEANING] * text.meaning.weight / COSINE_STEP
+    vector = _listed(weight * text.meaning.vector)
+    return {"text_base": text.base, "meaning": vector, "meaning_base": -weight * USUAL_COSINE}
 
 
 def signal_params(boosts: Boosts, by_tag: Mapping[str, float], prefix: str = "") -> Json:

@@ -88,7 +88,7 @@ class SearchBodies:
 
     def _estimate(self) -> Json:
         text = self._plan.text
-        optional = self._text + text_clauses(text, [text.estimates])
+        optional = self._text + text_clauses(text, [text.meaning.estimates] if text.meaning else [])
         signals = self._personal.clauses + _level_clauses(self._plan.query_boosts, 1)
         optional += _under_rules(signals, self._plan.rules)
         if self._text:

@@ -7,6 +7,8 @@ import regex
 from ddrerank import extras
 from ddrerank.errors import SettingsError
 
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
 _WORD_BREAK = regex.compile(r"_+|(?<=\p{Ll})(?=\p{Lu})")
 
 

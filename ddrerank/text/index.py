@@ -109,6 +109,10 @@ class Selection:
     def __len__(self) -> int:
         return self._size
 
+    @property
+    def rows(self) -> Ints:
+        return np.arange(self._size) if self._rows is None else self._rows
+
     def mask(self, condition: Condition) -> Mask:
         match condition:
             case str():

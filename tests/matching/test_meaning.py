@@ -1,5 +1,7 @@
 """With `semantic`, a search also finds by meaning. These tests run the real encoder."""
 
+import os
+import sys
 from contextlib import closing
 
 import pandas as pd
@@ -9,6 +11,8 @@ import ddrerank
 from ddrerank.errors import SettingsError
 from ddrerank.matching import meaning
 from ddrerank.pipeline import sentence_vectors
+from ddrerank.text.encoder import DEFAULT_ENCODER, load_encoder
+from ddrerank.text.query_encoder import query_encoder
 from tests.conftest import STORES
 from tests.support.place import ids
 
@@ -53,10 +57,22 @@ def test_meaning_finds_no_nonsense_and_obeys_filters_and_the_setting(places, sto
 
 
 def test_without_its_encoder_a_search_goes_on_by_words_and_says_so(places, monkeypatch):
-    monkeypatch.setattr(meaning, "_encoder", lambda _: meaning.load_encoder("./no/such/folder"))
+    monkeypatch.setattr(meaning, "query_encoder", lambda _: load_encoder("./no/such/folder"))
     for place in places:
         result = place.ranker().search(None, "refund")
         assert (ids(result), "encoder could not be loaded" in result.notice) == (["refunds"], True)
+
+
+def test_onnx_runtime_encodes_as_torch_does_and_torch_stands_in_for_it(monkeypatch, caplog):
+    load = query_encoder.__wrapped__
+    exported = load(DEFAULT_ENCODER)
+    assert ("by torch" not in caplog.text, os.environ["ORT_DISABLE_TELEMETRY"]) == (True, "1")
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    plain = load(DEFAULT_ENCODER)
+    assert "by torch" in caplog.text
+    for text in ("staff", "Účet zákazníka", "客户表", "daily active users " * 200):
+        assert exported.vector(text) == pytest.approx(plain.vector(text), abs=1e-4)
+    assert exported.pieces("qzxv") == plain.pieces("qzxv")
 
 
 def test_a_backend_that_asks_for_meaning_is_told_if_the_build_has_none(folder):
@@ -75,3 +91,16 @@ def test_clustered_and_added_items_are_found(place, monkeypatch):
     added = pd.DataFrame({"item_id": ["trucks"], "name": "trucks"})
     ddrerank.change_items(added, (), place.store, place.name)
     assert set(ids(place.ranker().search(None, "cars"))[:2]) == {"vehicles", "trucks"}
+
+
+@pytest.mark.parametrize(("namesakes", "is_by_meaning"), [(3, True), (120, False)])
+def test_meaning_does_not_outweigh_history_among_tables_of_one_name(
+    place, namesakes, is_by_meaning
+):
+    bare = [{"item_id": f"party{n}", "name": "party"} for n in range(namesakes)]
+    wordy = {"item_id": "mine", "name": "party", "description": "Nightly copy of the KYC feed"}
+    place.build(pd.DataFrame([*bare, wordy]), semantic=True)
+    ranker = place.ranker()
+    ranker.record("ana", "mine")
+    first = ranker.search("ana", "party", explain=True).hits[0]
+    assert (first.id, "meaning" in first.explanation.text) == ("mine", is_by_meaning)

@@ -56,7 +56,7 @@ class FolderReader:
         rows = np.flatnonzero(matches & columns.mask(plan.selected))
         selection = Selection(items.tags, rows)
         scores = log_scores(
-            plan.text.logs(selection, items.cosines(rows, plan.text.vector)),
+            plan.text.logs(selection, items.meanings),
             plan.boosts.exponents(items, rows, selection) + selection.summed(plan.query_boosts),
             RuleEffects.of(plan.rules, selection),
         )
