@@ -15,9 +15,9 @@ from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import (
     BORROWED,
     EVERY_ITEM,
-    FULL_IMPACT,
     Field,
     ItemTags,
+    impact_of,
     loose_column_tags,
     value_tags,
 )
@@ -203,12 +203,12 @@ class Tagger:
         letters = sum(len("v1" if _VERSION.fullmatch(each) else each) for each in tokens(name))
         label = self._read_label(name)
         shares = {
-            Field.NAME_SHARE + self._stems[word]: max(1, round(FULL_IMPACT * len(word) / letters))
+            Field.NAME_SHARE + self._stems[word]: impact_of(len(word) / letters)
             for word in sorted(label.words, key=len)
         }
         added = _added_stems(name)
         self._new.added.update(added)
-        return _Label(label.words, label.stems | added, _at_most_full(shares))
+        return _Label(label.words, label.stems | added, shares)
 
 
 def column_names(item: Mapping[str, Any]) -> list[str]:
@@ -277,12 +277,7 @@ def name_length(name: str) -> int:
 def _impact(count: int, relative_length: float) -> int:
     damping = _SATURATION * (1 + _LENGTH_NORMALISATION * (relative_length - 1))
     lowest, highest = _IMPACT_RANGE
-    return round(FULL_IMPACT * (lowest + (highest - lowest) * count / (count + damping)))
-
-
-def _at_most_full(impacts: dict[str, int]) -> dict[str, int]:
-    # Folding can lengthen a word, as from ß to ss.
-    return {tag: min(impact, FULL_IMPACT) for tag, impact in impacts.items()}
+    return impact_of(lowest + (highest - lowest) * count / (count + damping))
 
 
 def _prefixed(prefix: str, found: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from ddrerank.query.column_fields import range_field
 from ddrerank.text.conditions import NOTHING, AllOf, AnyOf, Condition, Impact, Not
 from ddrerank.text.filters import Either, Filter
 from ddrerank.text.ranges import Range
-from ddrerank.text.tags import EVERY_ITEM, FULL_IMPACT
+from ddrerank.text.tags import EVERY_ITEM, IMPACT_CEILING, IMPACT_PIVOT
 from ddrerank.types import Json
 
 
@@ -51,7 +51,8 @@ def scoring(condition: Condition | Impact, amount: float) -> Json:
             # The field's similarity is boolean, so a term scores its boost.
             return {"term": {"tags": {"value": condition, "boost": amount}}}
         case Impact(tag):
-            return linear(f"impacts.{tag}", amount / FULL_IMPACT)
+            curve = {"saturation": {"pivot": IMPACT_PIVOT}, "boost": amount * IMPACT_CEILING}
+            return {"rank_feature": {"field": f"impacts.{tag}", **curve}}
         case _:
             return {"constant_score": {"filter": clause(condition), "boost": amount}}
 

@@ -12,10 +12,11 @@ from xxhash import xxh3_64_intdigest
 
 from ddrerank.lazy import cached_property
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
-from ddrerank.text.tags import FULL_IMPACT, ItemTags, tag_hash
+from ddrerank.text.tags import FULL_IMPACT, ItemTags, degree_of, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
 _ITEMS_PER_BLOCK = 5_000
+_DEGREES = np.array(list(map(degree_of, range(FULL_IMPACT + 1))))
 
 
 def item_blocks(count: int) -> list[slice]:
@@ -136,7 +137,7 @@ class Selection:
         positions, postings = self._among(self._index.rows[start:end])
         if isinstance(condition, str):
             return positions, 1.0
-        return positions, self._index.impacts[start:end][postings] / FULL_IMPACT
+        return positions, _DEGREES[self._index.impacts[start:end][postings]]
 
     def summed(self, values: Mapping[str, float]) -> Floats:
         """For each row, the sum of the values of its tags."""

@@ -17,9 +17,11 @@ from ddrerank.text.values import exact_spelling, loose_spelling
 EVERY_ITEM = "*"
 # Before a tag that an item has borrowed from its parent, such as those of the parent's columns.
 BORROWED = "^"
-# An impact is how strongly an item holds a tag, as a whole number up to this. The engines keep
-# such numbers exactly.
-FULL_IMPACT = 255
+# An impact says how strongly an item holds a tag. It is a whole number up to 255, which the engines
+# keep exactly, and it stands for a degree on their `saturation` curve. That curve has a ceiling, so
+# an engine can skip the items that cannot compete; with `linear`, it has to score most of them.
+FULL_IMPACT, IMPACT_PIVOT = 255, 32
+IMPACT_CEILING = (FULL_IMPACT + IMPACT_PIVOT) / FULL_IMPACT  # So that a full impact has degree 1.
 
 _MAX_CHARACTERS = 120  # The engine's tokenizer cuts at 255 UTF-16 units.
 _SPACE = re.compile(r"\s")
@@ -55,6 +57,19 @@ class ItemTags(NamedTuple):
     @classmethod
     def joined(cls, impacts: dict[str, int], others: str) -> "ItemTags":
         return cls(" ".join([*impacts, others]), bytes(impacts.values()))
+
+
+def impact_of(degree: float) -> int:
+    """
+    >>> impact_of(0.001), impact_of(0.5), impact_of(1), impact_of(1.2)
+    (1, 26, 255, 255)
+    """
+    degree = min(degree, 1)
+    return max(1, round(IMPACT_PIVOT * degree / (IMPACT_CEILING - degree)))
+
+
+def degree_of(impact: int) -> float:
+    return IMPACT_CEILING * impact / (impact + IMPACT_PIVOT)
 
 
 def tag(prefix: str, text: str) -> str:
