@@ -19,6 +19,7 @@ from ddrerank.cli import (
 )
 from ddrerank.cli.output import print_line
 from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
+from ddrerank.pipeline.garbage import rare_collections
 
 app = typer.Typer(
     help="Personalised search for data dictionaries.",
@@ -34,7 +35,6 @@ app.add_typer(ab_testing.app, name="experiment")
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # A build makes millions of small objects, and hardly any cycles.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
@@ -42,7 +42,10 @@ def main() -> None:
     # It logs a traceback for each retry, and the error that follows says it better.
     logging.getLogger("elastic_transport").setLevel(logging.ERROR)
     try:
-        app(prog_name="ddrerank")
+        with rare_collections():
+            app(prog_name="ddrerank")
     except DdrerankError as error:
         print_line(f"Error: {error}", error=True)
         sys.exit(REFUSED_EXIT_CODE if isinstance(error, BuildRefusedError) else 1)
+    finally:
+        gc.freeze()  # Spares the second that Python would take to free a build's objects on exit.

@@ -25,8 +25,8 @@ _REPLY = "filter_path=errors,items.*.status,items.*.error"
 
 
 def action(verb: str, key: str, body: Json | None = None, **options: object) -> bytes:
-    lines = [{verb: {"_id": key, **options}}, *([] if body is None else [body])]
-    return b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
+    line = orjson.dumps({verb: {"_id": key, **options}})
+    return b"%b\n" % line if body is None else b"%b\n%b\n" % (line, orjson.dumps(body))
 
 
 def send(

@@ -19,9 +19,7 @@ from ddrerank.text.tags import Field, ItemTags, tag_key
 from ddrerank.types import Json
 
 # The tags that a sparse signal or a rule can name, which the script therefore reads as keys.
-_KEYED = re.compile(
-    rf"(?<= )(?:{Field.COLUMN}|{Field.NAME}|{Field.PARENT}|{Field.PARENT_NAME})[^ ]*"
-)
+_KEYED = re.compile(rf" ((?:{Field.COLUMN}|{Field.NAME}|{Field.PARENT}|{Field.PARENT_NAME})[^ ]*)")
 
 
 def items_template(manifest: Manifest) -> Json:
