@@ -95,7 +95,7 @@ class TextQuery:
         named = [p for group in self._bonuses for p in group if p.feature in (EXACT_NAME, NAMED)]
         whole = [p.condition for p in named + self._substitutes]
         related = [*map(item_tag, chosen), *(self._meaning.nearest if self._meaning else ())]
-        ways = [*self._enough_words(), *related] if self._match == "any" else [self._every_word()]
+        ways = [*self._enough_words, *related] if self._match == "any" else [self._every_word()]
         return any_of(*ways, *(each for each in whole if not isinstance(each, Impact)))
 
     def score(
@@ -104,9 +104,8 @@ class TextQuery:
         """The `chosen` items count as having every word. See `rival_name` for `outright`."""
         substitutes = self._substitutes + [Points(one_of_items(chosen), WORDS, 0)] * bool(chosen)
         groups: list[Sequence[Points]] = []
-        for term in self._scored:
-            groups += [[*self._word_points(term), *_for_share(substitutes, term.share)]]
-            groups += ([points] for points in self._name_bonuses(term))
+        for share, points, bonuses in self._points:
+            groups += [[*points, *_for_share(substitutes, share)], *([each] for each in bonuses)]
         groups += [] if self._scored else [_for_share(substitutes, 1)]
         groups += (group for group in self._bonuses if outright or group[0].feature != NAMED)
         groups += [self._exact_name_by_synonyms()]
@@ -138,6 +137,7 @@ class TextQuery:
         is_possible = words and terms.keys() >= words.keys()
         return all_of(*(self._anywhere(terms[word]) for word in words)) if is_possible else NOTHING
 
+    @cached_property
     def _enough_words(self) -> list[Condition]:
         terms = [term for term in self._scored if term.word not in STOP_WORDS] or self._scored
         if not terms:
@@ -151,6 +151,10 @@ class TextQuery:
         if count <= len(others):
             ways.append(AnyOf(tuple(map(self._anywhere, others)), count))
         return ways
+
+    @cached_property
+    def _points(self) -> list[tuple[float, list[Points], list[Points]]]:
+        return [(t.share, [*self._word_points(t)], [*self._name_bonuses(t)]) for t in self._scored]
 
     def _word_points(self, term: Term) -> Iterator[Points]:
         """One for each field and strength. An item earns the best."""

@@ -81,14 +81,8 @@ class Search:
             meanings, self.notice = served.tables.meanings(
                 False if by_words else self._settings.semantic
             )
-            self._query = TextQuery(
-                request.query,
-                served.tables.parser(),
-                served.tuning.phrases,
-                meanings,
-                match=request.match,
-                access=self.scope.access,
-            )
+            access = tuple(self.scope.access)
+            self._query = served.understand(request.query, meanings, request.match, access)
         return self._query
 
     def run(self, user: UserContext, version: ProfileVersion | None = None) -> Retrieved:

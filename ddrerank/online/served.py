@@ -3,24 +3,30 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TypeVar
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision, Tuning
 from ddrerank.errors import NotBuiltError, StoreError
 from ddrerank.lazy import cached_property
+from ddrerank.matching.meaning import MeaningIndex
+from ddrerank.matching.query import Requirement, TextQuery
 from ddrerank.online.build_tables import BuildTables
 from ddrerank.online.people import People
 from ddrerank.stores.base import Store
 from ddrerank.stores.deadline import deadline, seconds_left
+from ddrerank.text.filters import Filter
 from ddrerank.types import Json
 
 REFRESH_SECONDS = 2.0
 ATTACHMENTS_DOCUMENT = "attachments"
 # Changes when an erasure has changed what the builds' signals learned.
 ERASURES_DOCUMENT = "erasures"
+
+_CACHED_QUERIES = 512
 
 Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
@@ -44,6 +50,19 @@ class Served:
     @cached_property
     def people(self) -> People:
         return self.tables.people()
+
+    @cached_property
+    def understand(self) -> Callable[..., TextQuery]:
+        """A query is asked again for each page and facet, so the latest ones are kept."""
+        tables, synonyms = self.tables, self.tuning.phrases
+
+        @lru_cache(_CACHED_QUERIES)
+        def understand(
+            text: str, meanings: MeaningIndex | None, match: Requirement, access: Sequence[Filter]
+        ) -> TextQuery:
+            return TextQuery(text, tables.parser(), synonyms, meanings, match=match, access=access)
+
+        return understand
 
     def under(self, tuning: Tuning) -> "Served":
         """The same build with another tuning, and no experiment."""
