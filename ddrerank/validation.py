@@ -35,9 +35,14 @@ def plain_problem(problem: Mapping[str, Any]) -> str:
     """
     if problem["type"] not in _PLAIN:
         return str(problem["msg"])
-    limits = {name: _spelt(value) for name, value in problem.get("ctx", {}).items()}
-    return _PLAIN[problem["type"]].format_map(limits)
+    limits = problem.get("ctx", {}).items()
+    spelt = {name: plain_number(x) if isinstance(x, float) else x for name, x in limits}
+    return _PLAIN[problem["type"]].format_map(spelt)
 
 
-def _spelt(value: object) -> str:
-    return f"{value:,f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+def plain_number(value: float) -> str:
+    """
+    >>> plain_number(1e-5), plain_number(1000.0)
+    ('0.00001', '1,000')
+    """
+    return f"{value:,f}".rstrip("0").rstrip(".")

@@ -5,6 +5,7 @@ from typing import Any
 
 from ddrerank.blend.tuning import Revision, Rule, Tuning, rule_tag
 from ddrerank.config import validated
+from ddrerank.validation import plain_number
 
 # One weight, boost, synonym or rule: the field of `Tuning` that holds it, and its key there.
 _Key = tuple[str, str]
@@ -74,4 +75,4 @@ def _change(key: _Key, old: dict[_Key, Any], new: dict[_Key, Any]) -> Change:
 def _spelt(value: float | list[str] | Rule) -> str:
     if isinstance(value, list):
         return ", ".join(value)
-    return f"{value.factor if isinstance(value, Rule) else value:f}".rstrip("0").rstrip(".")
+    return plain_number(value.factor if isinstance(value, Rule) else value)

@@ -11,7 +11,6 @@ from ddrerank.admin.journal import journal_since
 from ddrerank.admin.labels import Label
 from ddrerank.admin.query_words import unknown_words
 from ddrerank.admin.search_log import LoggedSearch, logged_searches
-from ddrerank.errors import InputError
 from ddrerank.limits import checked_count
 from ddrerank.online.search import Request
 from ddrerank.online.services import Services
@@ -77,8 +76,7 @@ def query_report(
     services: Services, days: int = DEFAULT_DAYS, size: int = DEFAULT_SIZE
 ) -> QueryReport:
     """On the last `days` days in UTC, today included, with `size` queries in each list."""
-    if not checked_count("days", days, _MOST_DAYS):
-        raise InputError("days must be at least 1.")
+    days = checked_count("days", days, _MOST_DAYS, least=1)
     size, inspection = checked_count("size", size, _MOST_LISTED), Inspection(services)
     end, width = (time.time() // DAY + 1) * DAY, math.ceil(days / _MOST_PERIODS)
     start = end - days * DAY

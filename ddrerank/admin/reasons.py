@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from ddrerank.blend.explanation import Explanation
 from ddrerank.blend.manifest import Manifest
 from ddrerank.features.users import Use
+from ddrerank.validation import plain_number
 
 _NOTICEABLE = 0.005  # Less than this would be shown as 0.00.
 _LEVEL = 1e-4  # The precision of an engine's scores.
@@ -85,7 +86,7 @@ class Reasons:
             return f"{math.exp(why.signals[label].value):.0f} people chose it for this query"
         if (factor := why.rules.get(label.removeprefix("rule "))) is not None:
             damping = ", and shrinks the signals' points too" if factor < 1 else ""
-            return f"multiplies the score by {factor:f}".rstrip("0").rstrip(".") + damping
+            return f"multiplies the score by {plain_number(factor)}{damping}"
         signal = self._manifest.signals.get(label)
         return _MEASURES.get(label, signal.meaning.replace("recent", "last") if signal else label)
 

@@ -62,8 +62,7 @@ def evaluate(
     task = task or ("search" if queries is None else "judged")
     if task not in _DEFAULT_K:
         raise InputError(f"Unknown task {task!r}. Use one of: {', '.join(_DEFAULT_K)}.")
-    if k is not None and not checked_count("k", k, MAX_PAGE_SIZE):
-        raise InputError("k must be at least 1.")
+    k = _DEFAULT_K[task] if k is None else checked_count("k", k, MAX_PAGE_SIZE, least=1)
     if (task == "judged") != (queries is not None):
         raise InputError("The task 'judged' needs --queries, and no other task takes it.")
     splitter = validated(
@@ -73,7 +72,7 @@ def evaluate(
     loaded, given = with_sources(loaded, Sources(items, events, users, lineage))
     if task == "judged":
         with closing(opened):
-            return _judged(queries, given.items, opened, loaded, k or _DEFAULT_K[task])
+            return _judged(queries, given.items, opened, loaded, k)
     chosen = {name: loaded.model.get(name, {}) for name in _names(models, task, loaded)}
     made = {name: make_model(name, options) for name, options in chosen.items()}
     run = replace(training_run(loaded), state=None)
@@ -84,11 +83,7 @@ def evaluate(
             f"{len(data.log):,} usable events are too few for the split '{splitter.by}'."
         )
     validation = splitter.validation(folds[0], run.seed)
-    runner = (
-        RatingTask(data, run)
-        if task == "rating"
-        else RankingTask(data, task, k or _DEFAULT_K[task], loaded, run)
-    )
+    runner = RatingTask(data, run) if task == "rating" else RankingTask(data, task, k, loaded, run)
     tuned = {name: _tuned(name, chosen[name], runner, validation) for name in made} if tune else {}
     made |= {name: make_model(name, chosen[name] | best) for name, best in tuned.items()}
     found = runner.evaluate(made, folds, validation, splitter.described(len(folds)))

@@ -53,9 +53,8 @@ def read_dataset(
     events = without_repeats(joined(exported, catalog, exports.roster))
     excluded = set(map(exports.roster.person, settings.excluded_users))
     log, _ = make_log(events, catalog, settings.action_weights, excluded)
-    return exports.dataset(log.take(~np.isnan(log.rating)) if rated else log, exports.roster.teams)[
-        0
-    ]
+    log = log.take(~np.isnan(log.rating)) if rated else log
+    return exports.dataset(log, exports.roster.teams)[0]
 
 
 def _under_any_header(

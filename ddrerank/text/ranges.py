@@ -14,6 +14,7 @@ from ddrerank.types import DAY
 BOUNDS = ("at_least", "above", "at_most", "below")
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _LARGEST = 1e308
 
@@ -40,10 +41,14 @@ def measured(value: object) -> tuple[Scale, float] | None:
 
     >>> measured("1e3")[1], measured("1970-01-02")[1], measured("n/a"), measured(True)
     (1000.0, 86400.0, None, None)
+    >>> measured("1,200")[1], measured("1 200 000.5")[1], measured("1,20"), measured("0,125")
+    (1200.0, 1200000.5, None, None)
     """
     if isinstance(value, bool) or not isinstance(value, str | Real | date):
         return None
     text = (value.isoformat() if isinstance(value, date) else str(value)).strip()
+    if grouped := _THOUSANDS.fullmatch(text):
+        text = text.replace(grouped[1], "")
     if _NUMBER.fullmatch(text):
         return (Scale.NUMBER, float(text)) if abs(float(text)) < _LARGEST else None
     if not _DAY.match(text):
