@@ -123,11 +123,12 @@ def _build(
     with discarded_on_failure(store, draft.manifest), ThreadPoolExecutor(1) as background:
         with learner.fitting(draft) as fitted:
             _log.info("Writing build %s", draft.manifest.build)
-            store.builds.begin(draft.manifest, draft.items())
+            table = draft.item_table()
+            store.builds.begin(draft.manifest, draft.models.records(table.numbers))
             Tables.of_build(store.builds, draft.manifest.build).put(
                 draft.tables() | {PEOPLE_TABLE: inputs.links}
             )
-            settled = background.submit(store.builds.settle, draft.manifest)
+            settled = background.submit(store.builds.settle, draft.manifest, table)
             draft = fitted()
         if yardstick:
             check_quality(yardstick, draft, learner, store.reader, inputs.excluded)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ddrerank.blend.examples import Example
 from ddrerank.blend.manifest import Manifest
 from ddrerank.data.log import Dataset
-from ddrerank.features.items import ItemRecord
+from ddrerank.features.items import ItemTable
 from ddrerank.features.users import Profile
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.pipeline.replay import Replay
@@ -27,8 +27,8 @@ class Draft:
     examples: Sequence[Example] = ()
     replay: Replay | None = None
 
-    def items(self) -> Iterator[ItemRecord]:
-        return self.models.records(item_numbers(self.data, self.manifest.clock))
+    def item_table(self) -> ItemTable:
+        return self.models.table(item_numbers(self.data, self.manifest.clock))
 
     def tables(self) -> dict[str, Json]:
         learned = learned_tables(self.data, self.manifest.user_key)

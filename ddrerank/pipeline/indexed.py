@@ -49,6 +49,7 @@ class IndexedCatalog:
         self.usual_length = whole.usual_length if whole else _usual_length(catalog)
         stem = whole.vocabulary.stem if whole else stemmer(language)
         clusters = sentences.clusters.tolist() if sentences else None
+        self.meanings = sentences.vectors if sentences else np.zeros((len(catalog), 0), np.int8)
         self.tags, self.index, self.vocabulary = _tagged(
             catalog, Tagger(parents, stem, self.usual_length), clusters, language, meanwhile
         )
@@ -83,7 +84,7 @@ class IndexedCatalog:
                 length_of(source["name"]),
                 None if math.isnan(created) else created,
                 *rest,
-                meaning=encoded(self.sentences.vectors[row]) if self.sentences else "",
+                meaning=encoded(self.meanings[row]),
             )
 
     def _rare_words(self, field: Field, texts: Mapping[str, str]) -> dict[str, dict[str, float]]:

@@ -32,15 +32,12 @@ class LocalSearch:
 
     def __init__(self, indexed: IndexedCatalog, tuning: Tuning) -> None:
         self.tuning, self._indexed = tuning, indexed
-        self._meanings = (
-            indexed.sentences.vectors if indexed.sentences else np.zeros((0, 0), np.int8)
-        )
         self._parser = QueryParser(indexed.vocabulary)
         self._query = lru_cache(_CACHED_QUERIES)(self._understand)
         self.matches = lru_cache(_CACHED_MATCHES)(self._matches)
 
     def features(self, text: TextScore, rows: Ints) -> dict[str, Floats]:
-        return text.features(Selection(self._indexed.index, rows), self._meanings)
+        return text.features(Selection(self._indexed.index, rows), self._indexed.meanings)
 
     def text_features(self, query: str, rows: Ints) -> dict[str, Floats]:
         """For any rows, whether the query matches them or not."""
@@ -60,7 +57,7 @@ class LocalSearch:
             rows = np.flatnonzero(index.mask(query.matches(chosen)))
             text = self._text_score(query, chosen)
         selection = Selection(index, rows)
-        return Matches(rows, selection, text, text.logs(selection, self._meanings))
+        return Matches(rows, selection, text, text.logs(selection, self._indexed.meanings))
 
     def _understand(self, typed: str) -> TextQuery:
         meanings = sentences.meanings if (sentences := self._indexed.sentences) else None

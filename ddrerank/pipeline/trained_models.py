@@ -55,7 +55,7 @@ class TrainedModels:
 
     def table(self, numbers: dict[str, Floats]) -> ItemTable:
         index, created = self._indexed.index, self._indexed.catalog.created
-        return ItemTable(index, created, numbers, self._vectors, self._vectors[:, :0])
+        return ItemTable(index, created, numbers, self._vectors, self._indexed.meanings)
 
     def records(self, numbers: Mapping[str, Floats]) -> Iterator[ItemRecord]:
         """In the order of an engine's index, so that the engine need not sort them."""

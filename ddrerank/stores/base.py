@@ -9,7 +9,7 @@ from ddrerank.blend.examples import Example
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import TUNING_DOCUMENT, Revision
 from ddrerank.errors import ConflictError, NotBuiltError
-from ddrerank.features.items import ItemRecord
+from ddrerank.features.items import ItemRecord, ItemTable
 from ddrerank.features.users import Live, LiveEvent, Profile
 from ddrerank.query.plan import Page, Plan
 from ddrerank.text.conditions import Condition
@@ -78,8 +78,12 @@ class Builds(Protocol):
     def documents(self, build: str) -> "Documents":
         """The documents of a build that has begun. They are dropped with it."""
 
-    def settle(self, manifest: Manifest) -> None:
-        """Make the items quick to search. This is slow, and may run beside `finish`."""
+    def settle(self, manifest: Manifest, table: ItemTable | None = None) -> None:
+        """Make the items quick to search. This is slow, and may run beside `finish`.
+
+        A caller that has the items' `table` spares the folder from making it again. Its rows must
+        be in the order of `name_length`, and then of the id.
+        """
 
     def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
         """Store the users, and the manifest as it has become."""

@@ -217,3 +217,16 @@ def test_the_fit_and_its_check_follow_the_admins_synonyms_and_rules(folder):
     folder.ranker().weights.set(rules=[("name", "Party", 0.0001)])
     # The rule lowers the figure, but it applies to the served build too, so nothing is refused.
     assert folder.build(items, log).quality.personal_mrr < 0.8 * with_synonym.personal_mrr
+
+
+def test_a_folder_keeps_the_arrays_that_its_rows_would_give(folder):
+    odd = pd.DataFrame({"item_id": ["\uffff", "😀", "Z", "é"], "name": "party"})
+    folder.build(pd.concat([small_items(), odd]), small_events())
+    store = folder.ranker().services.store
+    manifest = store.manifest()
+    store.builds.settle(manifest.model_copy(update={"revision": 1}))
+    built, remade = (
+        {file.name: file.read_bytes() for file in arrays.iterdir()}
+        for arrays in sorted(store.builds.folder(manifest.build).path.glob("arrays-*"))
+    )
+    assert built == remade

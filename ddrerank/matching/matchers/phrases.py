@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ddrerank.matching.matcher import ItemText, Matcher, ParsedQuery
 from ddrerank.matching.text_score import Points
@@ -26,7 +27,7 @@ class Phrases(Matcher):
             for first, second in itertools.pairwise(passage)
             if not (first in labelled and second in labelled)
         }
-        return pairs | {tag(_COLUMN, squash(column)) for column in item.columns}
+        return pairs.union(map(_column_tag, item.columns))
 
     def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
         terms = [query.terms.get(word) for word in query.words if word not in STOP_WORDS]
@@ -42,4 +43,9 @@ class Phrases(Matcher):
 
     def substitutes(self, query: ParsedQuery) -> Iterator[Points]:
         if len(query.words) > 1:
-            yield Points(tag(_COLUMN, squash(query.text)), "column", _COLUMN_POINTS)
+            yield Points(_column_tag(query.text), "column", _COLUMN_POINTS)
+
+
+@lru_cache(maxsize=2**16)
+def _column_tag(name: str) -> str:
+    return tag(_COLUMN, squash(name))

@@ -26,12 +26,13 @@ MANIFEST_FILE = "manifest.json"
 _SCHEMA = f"""
     {DOCUMENTS_SCHEMA}
     CREATE TABLE items (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, source BLOB, rest BLOB);
+        number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, name_length INTEGER,
+        source BLOB, rest BLOB);
     CREATE TABLE users (handle TEXT, user TEXT, kind TEXT, body BLOB, PRIMARY KEY (handle, kind));
 """
 _PUT_ITEM = """
-    INSERT INTO items (id, source, rest) VALUES (?, ?, ?)
-    ON CONFLICT (id) DO UPDATE SET source = excluded.source, rest = excluded.rest
+    INSERT INTO items (id, name_length, source, rest) VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    SET name_length = excluded.name_length, source = excluded.source, rest = excluded.rest
 """
 _ROWS_PER_TRANSACTION = 5_000
 _CHANGE_SECONDS = 600
@@ -92,7 +93,8 @@ class BuildFolder:
     def items(self, ids: Collection[str] | None = None) -> Iterator[tuple[int, ItemRecord]]:
         """With their numbers; all of them, unless `ids` are given."""
         if ids is None:
-            rows: Iterable[Sequence[Any]] = self.database.pages("id, source, rest", "items", "true")
+            columns = "id, name_length, source, rest"
+            rows: Iterable[Sequence[Any]] = self.database.pages(columns, "items", "true")
         else:
             sql = "SELECT * FROM items WHERE id IN (SELECT value FROM json_each(?))"
             rows = self.database.rows(sql, orjson.dumps(list(ids)).decode())
@@ -106,12 +108,14 @@ class BuildFolder:
             with lock.transaction():
                 yield
 
-    def save_arrays(self, manifest: Manifest) -> None:
+    def save_arrays(self, manifest: Manifest, table: ItemTable | None = None) -> None:
         """Write the arrays of this revision of the items, and keep the last for its readers."""
-        slim = [(item.name_length, item.id, number, _slim(item)) for number, item in self.items()]
-        slim.sort()
-        table = ItemTable.of([item for *_, item in slim], manifest.numbers)
-        arrays = vars(table) | vars(table.tags) | {"rowids": [entry[2] for entry in slim]}
+        sql = "SELECT number FROM items ORDER BY name_length, id"
+        rowids = [number for (number,) in self.database.rows(sql)]
+        if table is None:
+            slim = {number: _slim(item) for number, item in self.items()}
+            table = ItemTable.of([slim[number] for number in rowids], manifest.numbers)
+        arrays = vars(table) | vars(table.tags) | {"rowids": rowids}
         arrays |= {f"number-{name}": values for name, values in table.numbers.items()}
         del arrays["tags"], arrays["size"], arrays["numbers"]
         revision = manifest.revision
@@ -144,14 +148,14 @@ class BuildFolder:
                 connection.executemany(sql, batch)
 
 
-def _to_row(item: ItemRecord) -> tuple[str, bytes, bytes]:
+def _to_row(item: ItemRecord) -> tuple[str, int, bytes, bytes]:
     tags = item.tags.text, item.tags.impacts.hex()
-    rest = *tags, item.name_length, item.created, item.numbers, tuple(item.features), item.meaning
-    return item.id, item.source, orjson.dumps(rest)
+    rest = *tags, item.created, item.numbers, tuple(item.features), item.meaning
+    return item.id, item.name_length, item.source, orjson.dumps(rest)
 
 
-def _from_row(item: str, source: bytes, rest: bytes) -> ItemRecord:
-    text, impacts, name_length, created, numbers, features, meaning = orjson.loads(rest)
+def _from_row(item: str, name_length: int, source: bytes, rest: bytes) -> ItemRecord:
+    text, impacts, created, numbers, features, meaning = orjson.loads(rest)
     tags = ItemTags(text, bytes.fromhex(impacts))
     return ItemRecord(
         item, source, tags, name_length, created, numbers, ItemFeatures(*features), meaning

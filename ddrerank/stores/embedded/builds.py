@@ -11,7 +11,7 @@ from typing import Literal
 from ddrerank.blend.manifest import FORMAT, Manifest, require_known_format
 from ddrerank.config import Settings
 from ddrerank.errors import ConflictError, NotBuiltError, StoreError
-from ddrerank.features.items import ItemRecord
+from ddrerank.features.items import ItemRecord, ItemTable
 from ddrerank.stores.base import LASTING_PARTS, UserRecord, overtaken
 from ddrerank.stores.embedded.build_folder import BuildFolder
 from ddrerank.stores.embedded.database import Database
@@ -80,9 +80,9 @@ class FolderBuilds:
     def documents(self, build: str) -> FolderDocuments:
         return FolderDocuments(self.folder(build).database)
 
-    def settle(self, manifest: Manifest) -> None:
+    def settle(self, manifest: Manifest, table: ItemTable | None = None) -> None:
         with self._opened(manifest.build) as folder:
-            folder.save_arrays(manifest)
+            folder.save_arrays(manifest, table)
 
     def finish(self, manifest: Manifest, users: Iterable[UserRecord]) -> None:
         with self._opened(manifest.build) as folder:

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from ddrerank.blend.manifest import FORMAT, Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import StoreError
-from ddrerank.features.items import ItemRecord
+from ddrerank.features.items import ItemRecord, ItemTable
 from ddrerank.stores.base import LASTING_PARTS, UserPart, UserRecord, overtaken
 from ddrerank.stores.engine import bulk
 from ddrerank.stores.engine.documents import EngineDocuments
@@ -83,7 +83,7 @@ class EngineBuilds:
             self._transport, writer_alias(self._indices.of_build("items", build)), " "
         )
 
-    def settle(self, manifest: Manifest) -> None:
+    def settle(self, manifest: Manifest, table: ItemTable | None = None) -> None:
         # One segment means one look-up per tag, and ties in the order of the index sort.
         index = self._indices.of_build("items", manifest.build)
         self._indices.refresh(index)
