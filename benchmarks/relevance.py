@@ -17,11 +17,15 @@ def show_evaluation(label, evaluation):
 def main():
     options = arguments(__doc__, semantic=1)
     items, events = options.data / "items.csv", options.data / "events.csv"
-    for task in ("search", "next") if events.exists() else ():
-        show_evaluation(task, ddrerank.evaluate(events, items, task))
+    ways = (False, True)[: 1 + options.semantic]
+    if events.exists():
+        show_evaluation("next", ddrerank.evaluate(events, items, "next"))
+        for semantic in ways:
+            found = ddrerank.evaluate(events, items, "search", semantic=semantic)
+            show_evaluation(f"search, semantic {semantic}", found)
     for path in sorted(set(options.data.glob("*.csv")) - {items, events}):
         if {"query", "item_id"} <= set(pd.read_csv(path, nrows=0)):
-            for semantic in (False, True)[: 1 + options.semantic]:
+            for semantic in ways:
                 found = ddrerank.evaluate(items=items, queries=path, semantic=semantic)
                 show_evaluation(f"{path.name}, semantic {semantic}", found)
 

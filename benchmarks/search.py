@@ -27,14 +27,19 @@ def with_heavy_user(events):
     return pd.concat([events, added])
 
 
-def beside_the_recipe(label, ranker, recipe, pairs):
+def beside_the_recipe(label, ranker, recipe, pairs, before=None):
     found_nothing = []
     contenders = {
         label: lambda *pair: found_nothing.append(not ranker.search(*pair).hits),
         "recipe": recipe,
     }
-    against(in_turns(contenders, pairs, WARM_UP), label, "recipe")
+    against(in_turns(contenders, pairs, WARM_UP, before), label, "recipe")
     show(f"{label}, found nothing", share=np.mean(found_nothing))
+
+
+def clearing_queries(ranker):
+    """Most of these queries recur, which may not be so in another log."""
+    return lambda *_: ranker.services.watcher.current().understand.cache_clear()
 
 
 def vocabulary_memory(ranker, pairs):
@@ -89,6 +94,9 @@ def main():
         open_ranker = partial(ddrerank.Ranker, options.engine, name)
         fuzzy_recipe = partial(catalog.recipe, matching=any_word)
         beside_the_recipe("slips", open_ranker(), fuzzy_recipe, slipped)
+        ranker = open_ranker()
+        clear = clearing_queries(ranker)
+        beside_the_recipe("slips, no query cached", ranker, fuzzy_recipe, slipped, clear)
         if not semantic:
             by_words(options.engine, name, catalog, pairs)
             vocabulary_memory(open_ranker(), slipped)

@@ -10,13 +10,13 @@ from ddrerank.errors import InputError
 from ddrerank.lazy import cached_property
 from ddrerank.limits import MAX_REQUIRED_WORDS
 from ddrerank.matching.highlighter import Highlighter
-from ddrerank.matching.matcher import Expansion, Matching, Term
+from ddrerank.matching.matcher import Expansion, Matching, ParsedQuery, Term
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.matchers.names import EXACT_NAME, NAMED, is_ambiguous, whole_name_tag
 from ddrerank.matching.meaning import MeaningIndex
 from ddrerank.matching.parser import MAX_TERMS, QueryParser, Synonyms, synonyms_of
 from ddrerank.matching.tagger import stems_held
-from ddrerank.matching.text_score import WORDS, Points, TextScore, coefficients_of
+from ddrerank.matching.text_score import WORDS, Meaning, Points, TextScore, coefficients_of
 from ddrerank.text.conditions import (
     NOTHING,
     AnyOf,
@@ -47,34 +47,47 @@ Requirement = Literal["any", "content", "all"]
 
 
 class TextQuery:
-    """A user's query, resolved against one build. With `meanings`, it also finds by meaning.
-
-    `access` are the conditions that an item must meet for this user to see it.
-    """
+    """A user's query, resolved against one build."""
 
     def __init__(
         self,
+        parsed: ParsedQuery,
+        parser: QueryParser,
+        synonyms: Synonyms,
+        meaning: Meaning | None,
+        match: Requirement,
+    ) -> None:
+        self.text, self.words = parsed.text, parsed.words
+        self._parsed, self._parser, self._vocabulary = parsed, parser, parser.vocabulary
+        self._synonyms, self._meaning, self._match = synonyms, meaning, match
+        self._scored = list(parsed.terms.values())[:MAX_TERMS]
+        self._bonuses = [group for each in MATCHERS for group in each.bonuses(parsed)]
+        self._substitutes = [points for each in MATCHERS for points in each.substitutes(parsed)]
+
+    @classmethod
+    def of(
+        cls,
         text: str,
         parser: QueryParser,
         synonyms: Synonyms,
-        meanings: MeaningIndex | None = None,
-        *,
+        meanings: MeaningIndex | None,
         match: Requirement = "any",
-        access: Sequence[Filter] = (),
-    ) -> None:
-        self._vocabulary, self._synonyms, self._match = parser.vocabulary, synonyms, match
-        self._parser, match_all = parser, match == "all"
-        parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match_all else MAX_TERMS)
-        self._parsed = parsed._replace(parent_visible=list(map(parent_meets, access)))
-        self.text, self.words = text, self._parsed.words
-        if match_all and (count := len(set(self.words))) > MAX_REQUIRED_WORDS:
+    ) -> "TextQuery":
+        """With `meanings`, it also finds by meaning."""
+        parsed = parser.parse(text, synonyms, MAX_REQUIRED_WORDS if match == "all" else MAX_TERMS)
+        if match == "all" and (count := len(set(parsed.words))) > MAX_REQUIRED_WORDS:
             raise InputError(
                 f"query has {count} words; with match='all', the limit is {MAX_REQUIRED_WORDS}."
             )
-        self._scored = list(self._parsed.terms.values())[:MAX_TERMS]
-        self._bonuses = [group for each in MATCHERS for group in each.bonuses(self._parsed)]
-        self._substitutes = [p for each in MATCHERS for p in each.substitutes(self._parsed)]
-        self._meaning = meanings.of(self._parsed, self._vocabulary) if meanings else None
+        meaning = meanings.of(parsed, parser.vocabulary) if meanings else None
+        return cls(parsed, parser, synonyms, meaning, match)
+
+    def under(self, access: Sequence[Filter]) -> "TextQuery":
+        """For a user who may see only the items that meet these conditions."""
+        if not access:
+            return self
+        parsed = self._parsed._replace(parent_visible=list(map(parent_meets, access)))
+        return TextQuery(parsed, self._parser, self._synonyms, self._meaning, self._match)
 
     def __bool__(self) -> bool:
         return bool(self.words)

@@ -81,8 +81,8 @@ class Search:
             meanings, self.notice = served.tables.meanings(
                 False if by_words else self._settings.semantic
             )
-            access = tuple(self.scope.access)
-            self._query = served.understand(request.query, meanings, request.match, access)
+            query = served.understand(request.query, meanings, request.match)
+            self._query = query.under(self.scope.access)
         return self._query
 
     def run(self, user: UserContext, version: ProfileVersion | None = None) -> Retrieved:

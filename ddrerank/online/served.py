@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeVar
@@ -18,7 +18,6 @@ from ddrerank.online.build_tables import BuildTables
 from ddrerank.online.people import People
 from ddrerank.stores.base import Store
 from ddrerank.stores.deadline import deadline, seconds_left
-from ddrerank.text.filters import Filter
 from ddrerank.types import Json
 
 REFRESH_SECONDS = 2.0
@@ -57,10 +56,8 @@ class Served:
         tables, synonyms = self.tables, self.tuning.phrases
 
         @lru_cache(_CACHED_QUERIES)
-        def understand(
-            text: str, meanings: MeaningIndex | None, match: Requirement, access: Sequence[Filter]
-        ) -> TextQuery:
-            return TextQuery(text, tables.parser(), synonyms, meanings, match=match, access=access)
+        def understand(text: str, meanings: MeaningIndex | None, match: Requirement) -> TextQuery:
+            return TextQuery.of(text, tables.parser(), synonyms, meanings, match)
 
         return understand
 

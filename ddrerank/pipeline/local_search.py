@@ -62,7 +62,7 @@ class LocalSearch:
     def _understand(self, typed: str) -> TextQuery:
         meanings = sentences.meanings if (sentences := self._indexed.sentences) else None
         served = typed if len(typed) <= MAX_QUERY_CHARACTERS else ""
-        return TextQuery(served, self._parser, self.tuning.phrases, meanings)
+        return TextQuery.of(served, self._parser, self.tuning.phrases, meanings)
 
     def _text_score(self, query: TextQuery, chosen: Sequence[str]) -> TextScore:
         has_rival = query.rival_name and self._indexed.index.counts([query.rival_name])[0]

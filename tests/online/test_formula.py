@@ -102,13 +102,16 @@ def test_pages_neither_repeat_nor_skip(bank, size):
     ],
 )
 def test_ties_break_alike_in_scorers(banks, pins):
-    orders = []
-    for place in banks.values():
+    pages = {}
+    for kind, place in banks.items():
         ranker = place.ranker()
         ranker.weights.set(pins)
-        orders.append([ids(ranker.search(None, "party", size)) for size in (10, 200)])
+        pages[kind] = [hit for size in (10, 200) for hit in ranker.search(None, "party", size).hits]
         ranker.weights.reset()
-    assert orders[0] == orders[1]
+    exact = {hit.id: hit.score for hit in pages["embedded"]}
+    for one, other in zip(*pages.values(), strict=True):
+        # The engine's 32-bit floats cannot tell apart two scores that are only nearly equal.
+        assert one.id == other.id or 0 < abs(exact[one.id] / exact[other.id] - 1) < 1e-5
 
 
 def test_popularity_that_is_switched_off_does_not_even_break_ties(bank):
