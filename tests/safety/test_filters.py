@@ -97,6 +97,8 @@ def test_a_hidden_parents_name_cannot_be_spelt_out_through_its_child(place):
     assert "acquisi" not in str(ranker.recommend("ana", filters=PUBLIC, explain=True))
     both = {"groups": ["all", "board"]}
     assert ids(ranker.search("ana", "acquisition costs", filters=both, match="all")) == ["2"]
+    # The process now holds that query, as someone who sees more has asked it.
+    assert not ranker.search("ana", "acquisition costs", filters=PUBLIC, match="all").total
 
 
 def test_a_parent_that_is_restricted_later_stops_lending_its_name(place):
