@@ -27,19 +27,27 @@ def with_heavy_user(events):
     return pd.concat([events, added])
 
 
-def beside_the_recipe(label, ranker, recipe, pairs, before=None):
+def beside_the_recipe(label, ranker, recipe, pairs):
     found_nothing = []
     contenders = {
         label: lambda *pair: found_nothing.append(not ranker.search(*pair).hits),
         "recipe": recipe,
     }
-    against(in_turns(contenders, pairs, WARM_UP, before), label, "recipe")
+    against(in_turns(contenders, pairs, WARM_UP), label, "recipe")
     show(f"{label}, found nothing", share=np.mean(found_nothing))
 
 
-def clearing_queries(ranker):
-    """Most of these queries recur, which may not be so in another log."""
-    return lambda *_: ranker.services.watcher.current().understand.cache_clear()
+def query_cache(open_ranker, pairs):
+    """Many of these queries recur, which may not be so in another log."""
+    usual, forgetful = open_ranker(), open_ranker()
+
+    def clear(*_):
+        forgetful.services.watcher.current().understand.cache_clear()
+
+    both = {"no query cached": forgetful.search, "usual": usual.search}
+    against(in_turns(both, pairs, WARM_UP, before=clear), "no query cached", "usual")
+    cache = usual.services.watcher.current().understand.cache_info()
+    show("queries that were cached", share=cache.hits / len(pairs))
 
 
 def vocabulary_memory(ranker, pairs):
@@ -94,9 +102,7 @@ def main():
         open_ranker = partial(ddrerank.Ranker, options.engine, name)
         fuzzy_recipe = partial(catalog.recipe, matching=any_word)
         beside_the_recipe("slips", open_ranker(), fuzzy_recipe, slipped)
-        ranker = open_ranker()
-        clear = clearing_queries(ranker)
-        beside_the_recipe("slips, no query cached", ranker, fuzzy_recipe, slipped, clear)
+        query_cache(open_ranker, slipped)
         if not semantic:
             by_words(options.engine, name, catalog, pairs)
             vocabulary_memory(open_ranker(), slipped)
