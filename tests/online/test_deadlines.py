@@ -4,6 +4,7 @@ Each stall lasts until the test ends it, so a call that waited would never retur
 """
 
 import asyncio
+import gc
 import sqlite3
 import threading
 from contextlib import closing
@@ -28,7 +29,7 @@ def stall(cluster, proxy):
 
 
 @pytest.mark.parametrize("client", [str, AsyncElasticsearch])
-def test_an_async_call_behind_stalled_searches(cluster, proxy, stall, client):
+def test_an_async_call_behind_stalled_searches(cluster, proxy, stall, client, caplog):
     async def main():
         store = client(proxy.url)
         ranker = ddrerank.AsyncRanker(store, cluster.name, timeout=3, profile_timeout=0.2)
@@ -46,6 +47,8 @@ def test_an_async_call_behind_stalled_searches(cluster, proxy, stall, client):
             await store.close()
 
     asyncio.run(main())
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 def test_a_ready_client_that_would_retry_for_long(cluster, proxy, stall):

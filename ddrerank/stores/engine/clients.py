@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from functools import partial
@@ -46,6 +47,8 @@ class ClientSender:
     ) -> tuple[int, bytes]:
         try:
             reply = awaited(self._started(method, target, body, timeout), timeout)
+            if isinstance(reply, Exception):
+                raise reply
             status, content = 200, getattr(reply, "body", reply)
         except DdrerankError:
             raise
@@ -64,7 +67,7 @@ class ClientSender:
         if not self._is_async:
             return self._workers().submit(copy_context().run, perform)
         if loop := callers_loop.get(None):
-            return asyncio.run_coroutine_threadsafe(perform(), loop)
+            return asyncio.run_coroutine_threadsafe(_outcome(perform), loop)
         raise SettingsError(
             "An async client works only with AsyncRanker. Pass a sync one or a URL."
         )
@@ -80,6 +83,14 @@ class ClientSender:
         return self._client.transport.perform_request(
             method, target, body=body and body.decode(), params={"request_timeout": timeout}
         )
+
+
+async def _outcome(perform: Callable[[], Awaitable[Any]]) -> Any:
+    """An error is returned. If raised after the caller has left, asyncio would log it as a bug."""
+    try:
+        return await perform()
+    except Exception as error:
+        return error
 
 
 def _reply_in(error: Exception) -> tuple[int, Any]:
