@@ -61,8 +61,6 @@ class TextQuery:
         self._parsed, self._parser, self._vocabulary = parsed, parser, parser.vocabulary
         self._synonyms, self._meaning, self._match = synonyms, meaning, match
         self._scored = list(parsed.terms.values())[:MAX_TERMS]
-        self._bonuses = [group for each in MATCHERS for group in each.bonuses(parsed)]
-        self._substitutes = [points for each in MATCHERS for points in each.substitutes(parsed)]
 
     @classmethod
     def of(
@@ -164,6 +162,14 @@ class TextQuery:
         if count <= len(others):
             ways.append(AnyOf(tuple(map(self._anywhere, others)), count))
         return ways
+
+    @cached_property
+    def _bonuses(self) -> list[Sequence[Points]]:
+        return [group for each in MATCHERS for group in each.bonuses(self._parsed)]
+
+    @cached_property
+    def _substitutes(self) -> list[Points]:
+        return [points for each in MATCHERS for points in each.substitutes(self._parsed)]
 
     @cached_property
     def _points(self) -> list[tuple[float, list[Points], list[Points]]]:

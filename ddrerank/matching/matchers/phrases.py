@@ -27,7 +27,7 @@ class Phrases(Matcher):
             for first, second in itertools.pairwise(passage)
             if not (first in labelled and second in labelled)
         }
-        return pairs.union(map(_column_tag, item.columns))
+        return pairs.union(map(_cached_column_tag, item.columns))
 
     def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
         terms = [query.terms.get(word) for word in query.words if word not in STOP_WORDS]
@@ -46,6 +46,9 @@ class Phrases(Matcher):
             yield Points(_column_tag(query.text), "column", _COLUMN_POINTS)
 
 
-@lru_cache(maxsize=2**16)
 def _column_tag(name: str) -> str:
     return tag(_COLUMN, squash(name))
+
+
+# For a build, where many tables have the same columns. A backend must not keep queries here.
+_cached_column_tag = lru_cache(2**16)(_column_tag)
