@@ -110,8 +110,9 @@ def test_ties_break_alike_in_scorers(banks, pins):
         ranker.weights.reset()
     exact = {hit.id: hit.score for hit in pages["embedded"]}
     for one, other in zip(*pages.values(), strict=True):
-        # The engine's 32-bit floats cannot tell apart two scores that are only nearly equal.
-        assert one.id == other.id or 0 < abs(exact[one.id] / exact[other.id] - 1) < 1e-5
+        # Fitted weights can give two scores that are too close for the engine's 32-bit floats.
+        is_too_close = not pins and 0 < abs(exact[one.id] / exact[other.id] - 1) < 1e-5
+        assert one.id == other.id or is_too_close
 
 
 def test_popularity_that_is_switched_off_does_not_even_break_ties(bank):
