@@ -16,9 +16,9 @@ from ddrerank.data.table import Table
 from ddrerank.data.times import read_times
 from ddrerank.errors import InputError
 from ddrerank.matching.item_ids import NAMING_COLUMNS, Resolved, resolve
-from ddrerank.matching.tagger import UNFILTERABLE, name_length
+from ddrerank.matching.item_text import UNFILTERABLE, name_length
 from ddrerank.names import plain_name
-from ddrerank.types import Floats, Ints, Json
+from ddrerank.types import Columns, Floats, Ints, Json
 
 ITEM_COLUMNS = ("item_id", "name")
 TEXT_COLUMNS = (*ITEM_COLUMNS, "parent_id", "description", "created_at")  # Never lists.
@@ -70,14 +70,17 @@ class Catalog:
             return [""] * len(self)
         return _cells(self.frame[column].astype("str"), "")
 
-    def records(self, only: Sequence[str] | None = None) -> Iterator[Json]:
-        """Each item as a search returns it, or `only` some of its columns beside its id."""
+    def columns(self, only: Sequence[str] | None = None) -> Columns:
+        """The items' cells as a search returns them, or `only` some columns beside the ids."""
         frame = self.frame if only is None else self.frame.filter(["item_id", *only])
+        return {str(name): _cells(column, None) for name, column in frame.items()}
+
+    def records(self, only: Sequence[str] | None = None) -> Iterator[Json]:
+        """The same, item by item."""
         for start in range(0, len(self), _ROWS_PER_BLOCK):
-            block = frame[start : start + _ROWS_PER_BLOCK]
-            names = list(block.columns)
-            columns = [_cells(column, None) for _, column in block.items()]
-            yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+            columns = self.take(slice(start, start + _ROWS_PER_BLOCK)).columns(only)
+            rows = zip(*columns.values(), strict=True)
+            yield from (dict(zip(columns, row, strict=True)) for row in rows)
 
     def parent_records(self) -> dict[str, Json]:
         """The items that have children, by id."""

@@ -11,7 +11,7 @@ import pandas as pd
 from ddrerank.data.lists import LIST_START, UnreadableListError, listed
 from ddrerank.data.table import Table
 from ddrerank.errors import InputError
-from ddrerank.matching.tagger import SEARCHED_ONLY
+from ddrerank.matching.item_text import SEARCHED_ONLY
 
 _SEPARATOR = re.compile("[,;|]")
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import regex
 
+from ddrerank.matching.item_text import column_names
 from ddrerank.matching.matcher import Expansion, Matching, Term
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.parser import QueryParser
-from ddrerank.matching.tagger import column_names
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.words import squash
 from ddrerank.types import Json
@@ -73,7 +73,7 @@ class Highlighter:
     def _columns(self, item: Json, used: set[str]) -> list[str]:
         """The more of the query a column's name has, and the less else, the earlier it comes."""
         about, ranked = item.get("column_descriptions"), {}
-        for column in column_names(item):
+        for column in column_names(item.get("keywords")):
             in_name = self._without_stop_words(self._in_text(column))
             text = about.get(column) if isinstance(about, dict) else None
             in_text = self._without_stop_words(self._in_text(str(text or "")))

@@ -1,6 +1,6 @@
 """What a way of matching is. Each is one file in `matchers/`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -65,22 +65,27 @@ class ParsedQuery(NamedTuple):
         return all_of(any_of(*tags), *self.parent_visible)
 
 
-class ItemText(NamedTuple):
+class ItemNames(NamedTuple):
     id: str
     name: str
     parent_id: str
     parent_name: str  # Empty if the id ends with it. Tags that reveal it must be `BORROWED`.
     aliases: Sequence[str]
-    columns: Sequence[str]  # From `keywords`.
-    passages: Sequence[Sequence[str]]  # The stems of the description and of each column, in order.
-    label_stems: frozenset[str]  # Those of the name and parent.
 
 
 class Matcher:
-    """Override what applies. The first two methods run in a build, and the others in a search."""
+    """Override what applies. The first four methods run in a build, and the others in a search."""
 
-    def tags(self, item: ItemText) -> Iterable[str]:
+    def tags(self, item: ItemNames) -> Collection[str]:
         """Tags for this matcher's `bonuses` and `substitutes` to look for."""
+        return ()
+
+    def name_tags(self, name: str) -> Iterable[str]:
+        """The same, for tags that follow from the name alone, which many items share."""
+        return ()
+
+    def keyword_tags(self, column: str) -> Iterable[str]:
+        """The same, for one of the columns in `keywords`."""
         return ()
 
     def name_stems(self, name: str) -> Iterable[str]:

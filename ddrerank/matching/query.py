@@ -10,12 +10,12 @@ from ddrerank.errors import InputError
 from ddrerank.lazy import cached_property
 from ddrerank.limits import MAX_REQUIRED_WORDS
 from ddrerank.matching.highlighter import Highlighter
+from ddrerank.matching.item_text import stems_held
 from ddrerank.matching.matcher import Expansion, Matching, ParsedQuery, Term
 from ddrerank.matching.matchers import MATCHERS
 from ddrerank.matching.matchers.names import EXACT_NAME, NAMED, is_ambiguous, whole_name_tag
 from ddrerank.matching.meaning import MeaningIndex
 from ddrerank.matching.parser import MAX_TERMS, QueryParser, Synonyms, synonyms_of
-from ddrerank.matching.tagger import stems_held
 from ddrerank.matching.text_score import WORDS, Meaning, Points, TextScore, coefficients_of
 from ddrerank.text.conditions import (
     NOTHING,

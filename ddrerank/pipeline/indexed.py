@@ -11,10 +11,14 @@ import orjson
 
 from ddrerank.data.catalog import Catalog
 from ddrerank.features.items import TYPICAL_RARITY, ItemFeatures, ItemRecord
-from ddrerank.matching.meaning import CLUSTERS_TABLE, with_cluster
-from ddrerank.matching.tagger import SEARCHED_ONLY, NewWords, Tagger, body_length, name_length
+from ddrerank.matching.item_text import SEARCHED_ONLY, name_length
+from ddrerank.matching.lexicon import NewWords
+from ddrerank.matching.meaning import CLUSTERS_TABLE, cluster_tag
+from ddrerank.matching.prose import body_lengths
+from ddrerank.matching.tagger import Tagger
 from ddrerank.pipeline.parallel import in_parallel
 from ddrerank.pipeline.sentence_vectors import SentenceVectors
+from ddrerank.text.bags import Bags
 from ddrerank.text.index import Postings, TagIndex, item_blocks
 from ddrerank.text.tags import Field, ItemTags
 from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
@@ -111,10 +115,11 @@ def _tagged(
     meanwhile: Callable[[], object],
 ) -> tuple[list[ItemTags], TagIndex, Vocabulary]:
     def block(rows: slice) -> tuple[list[ItemTags], Postings, NewWords]:
-        tags = list(map(tagger.tags, catalog.take(rows).records()))
+        tags, impacts = tagger.tags(catalog.take(rows).columns())
         if clusters:
-            tags = list(map(with_cluster, tags, clusters[rows]))
-        return tags, Postings.of(tags), tagger.new_words()
+            tags = Bags.union(tags, Bags.each(clusters[rows]).map(cluster_tag))
+        by_item = list(map(ItemTags, map(" ".join, tags.lists(len(impacts))), impacts))
+        return by_item, Postings.of(tags, impacts), tagger.lexicon.new_words()
 
     with in_parallel(block, item_blocks(len(catalog))) as blocks:
         meanwhile()
@@ -126,5 +131,5 @@ def _tagged(
 
 
 def _usual_length(catalog: Catalog) -> float:
-    lengths = np.fromiter(map(body_length, catalog.records(SEARCHED_ONLY)), int)
+    lengths = body_lengths(catalog.columns(SEARCHED_ONLY))
     return round(float(lengths.sum() / np.count_nonzero(lengths)), 1) if lengths.any() else 1.0

@@ -22,7 +22,7 @@ from ddrerank.data.catalog import TEXT_COLUMNS, Catalog
 from ddrerank.data.lists import UnreadableListError, listed
 from ddrerank.errors import ConflictError
 from ddrerank.features.users import Profile, Use
-from ddrerank.matching.tagger import name_length
+from ddrerank.matching.item_text import name_length
 from ddrerank.online.erasure import copy_erasures
 from ddrerank.pipeline.draft import example_records
 from ddrerank.pipeline.indexed import IndexedCatalog

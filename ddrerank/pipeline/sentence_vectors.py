@@ -9,8 +9,8 @@ from scipy import sparse
 
 from ddrerank.config import Settings
 from ddrerank.data.catalog import Catalog
+from ddrerank.matching.item_text import column_names
 from ddrerank.matching.meaning import MeaningIndex
-from ddrerank.matching.tagger import column_names
 from ddrerank.models import MODELS, make_model
 from ddrerank.models.base import Run
 from ddrerank.models.device import Device
@@ -50,7 +50,12 @@ def sentence_vectors(catalog: Catalog, model: Sentence, run: Run) -> SentenceVec
 
 
 def item_sentence(item: Mapping[str, Any]) -> str:
-    parts = [item["name"], item.get("parent_id"), item.get("description"), *column_names(item)]
+    parts = [
+        item["name"],
+        item.get("parent_id"),
+        item.get("description"),
+        *column_names(item.get("keywords")),
+    ]
     return as_prose(" ".join(filter(None, parts))[:_CHARACTERS].replace(".", " "))
 
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
 from ddrerank.lazy import cached_property
+from ddrerank.text.bags import Bags
 from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
 from ddrerank.text.tags import FULL_IMPACT, ItemTags, degree_of, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
-_ITEMS_PER_BLOCK = 5_000
+_ITEMS_PER_BLOCK = 20_000
 _DEGREES = np.array(list(map(degree_of, range(FULL_IMPACT + 1))))
 
 
@@ -28,20 +28,18 @@ def item_blocks(count: int) -> list[slice]:
 class Postings(NamedTuple):
     """The tags of some items, in the items' order."""
 
-    hashes: NDArray[np.uint64]  # Of the distinct tags, sorted.
+    hashes: NDArray[np.uint64]  # Of the distinct tags.
     tags: Ints  # Each item's tags in turn, as positions in `hashes`.
     impacts: NDArray[np.uint8]  # One for each of `tags`.
     counts: Ints  # How many tags each item has.
 
     @classmethod
-    def of(cls, items: Sequence[ItemTags]) -> "Postings":
-        counts = [item.text.count(" ") + 1 for item in items]
-        tags = chain.from_iterable(item.text.encode().split(b" ") for item in items)
-        every = np.fromiter(map(xxh3_64_intdigest, tags), np.uint64, sum(counts))
-        hashes, numbers = np.unique(every, return_inverse=True)
-        padded = (item.impacts.ljust(n, b"\0") for item, n in zip(items, counts, strict=True))
-        impacts = np.frombuffer(b"".join(padded), np.uint8)
-        return cls(hashes, numbers.astype(np.int32), impacts, np.array(counts, int))
+    def of(cls, tags: Bags[str], impacts: Sequence[bytes]) -> "Postings":
+        """`impacts` holds those of each item's first tags."""
+        counts = np.bincount(tags.rows, minlength=len(impacts))
+        hashes = np.fromiter(map(tag_hash, tags.values), np.uint64)
+        padded = b"".join(map(bytes.ljust, impacts, counts.tolist(), repeat(b"\0")))
+        return cls(hashes, tags.codes.astype(np.int32), np.frombuffer(padded, np.uint8), counts)
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,11 @@ class TagIndex:
 
     @classmethod
     def of(cls, items: Sequence[ItemTags]) -> "TagIndex":
-        return cls.joined([Postings.of(items[rows]) for rows in item_blocks(len(items))])
+        def postings(rows: slice) -> Postings:
+            tags = Bags.of(item.text.split(" ") for item in items[rows])
+            return Postings.of(tags, [item.impacts for item in items[rows]])
+
+        return cls.joined(list(map(postings, item_blocks(len(items)))))
 
     @classmethod
     def joined(cls, blocks: Sequence[Postings]) -> "TagIndex":

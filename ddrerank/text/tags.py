@@ -10,9 +10,11 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from ddrerank.text.values import exact_spelling, loose_spelling
+from ddrerank.types import Floats, Ints
 
 EVERY_ITEM = "*"
 # Before a tag that an item has borrowed from its parent, such as those of the parent's columns.
@@ -59,13 +61,13 @@ class ItemTags(NamedTuple):
         return cls(" ".join([*impacts, others]), bytes(impacts.values()))
 
 
-def impact_of(degree: float) -> int:
+def impacts_of(degrees: Floats) -> Ints:
     """
-    >>> impact_of(0.001), impact_of(0.5), impact_of(1), impact_of(1.2)
-    (1, 26, 255, 255)
+    >>> impacts_of(np.array([0.001, 0.5, 1, 1.2])).tolist()
+    [1, 26, 255, 255]
     """
-    degree = min(degree, 1)
-    return max(1, round(IMPACT_PIVOT * degree / (IMPACT_CEILING - degree)))
+    degrees = np.minimum(degrees, 1)
+    return np.maximum(1, np.rint(IMPACT_PIVOT * degrees / (IMPACT_CEILING - degrees))).astype(int)
 
 
 def degree_of(impact: int) -> float:
@@ -93,8 +95,9 @@ def loose_column_tags(column: str, value: object) -> tuple[str, str]:
 
 def value_tags(column: str, value: object) -> tuple[str, ...]:
     """The tags of an item that has this value in the column."""
-    exact, (same, alike) = column_tag(column, value), loose_column_tags(column, value)
-    return (exact,) if exact == same else (exact, alike)
+    exact, loose = exact_spelling(column, value), loose_spelling(value)
+    own = _of_column(Field.COLUMN, column, exact)
+    return (own,) if exact == loose else (own, _of_column(Field.LOOSE_COLUMN, column, loose))
 
 
 def _of_column(field: Field, column: str, text: str) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from ddrerank.matching.matcher import ItemText, Matcher
+from ddrerank.matching.matcher import ItemNames, Matcher
 from ddrerank.text.table_names import edition
 from ddrerank.text.tags import Field
 from ddrerank.text.words import squash
@@ -19,7 +19,7 @@ class Edition(NamedTuple):
 
 
 class Editions(Matcher):
-    def tags(self, item: ItemText) -> list[str]:
+    def tags(self, item: ItemNames) -> list[str]:
         return [Field.GROUP + _edition(item.id, item.name, item.parent_id).group]
 
 

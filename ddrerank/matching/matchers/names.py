@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ddrerank.matching.matcher import ItemText, Matcher, ParsedQuery
+from ddrerank.matching.matcher import ItemNames, Matcher, ParsedQuery
 from ddrerank.matching.text_score import Points
 from ddrerank.text.conditions import Condition, any_of
 from ddrerank.text.tags import BORROWED, item_tag, tag
@@ -26,18 +26,25 @@ _SEPARATOR = re.compile(r"[./\\:]")
 
 
 class Names(Matcher):
-    def tags(self, item: ItemText) -> set[str]:
-        name, whole_id = path_of(item.name), path_of(item.id)
+    def tags(self, item: ItemNames) -> set[str]:
+        start, _, end = item.id.rpartition(".")  # Many ids share each, so both are cached.
+        name, whole_id = path_of(item.name), path_of(start) + path_of(end)
         # A last part alone stands for the item only if nothing comes before it.
         shortest = 2 if item.parent_id or len(whole_id) > 1 else 1
-        found = _endings(whole_id, shortest) | _endings(path_of(item.parent_id) + name, shortest)
+        found = _endings(whole_id, shortest)
+        if (by_parent := path_of(item.parent_id) + name) != whole_id:
+            found |= _endings(by_parent, shortest)
         if item.parent_name:
             found |= {BORROWED + t for t in _endings(path_of(item.parent_name) + name, 2) - found}
         if whole_id != name:
             found.add(tag(_WHOLE_ID, ".".join(whole_id)))
         for alias in filter(None, map(path_of, item.aliases)):
             found |= _endings(alias, min(2, len(alias))) | {tag(_WHOLE_NAME, alias[-1])}
-        return found | _name_tags(item.name)
+        return found
+
+    def name_tags(self, name: str) -> list[str]:
+        is_long = len(words(name)) >= _LONG_NAME_WORDS
+        return [whole_name_tag(name), *[tag(_LONG_NAME, squash(name))] * is_long]
 
     def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
         yield [Points(whole_name_tag(query.text), EXACT_NAME, 1)]
@@ -110,9 +117,3 @@ def _undotted_paths(typed: Sequence[str]) -> list[str]:
     cuts = itertools.chain(*(itertools.combinations(range(1, len(typed)), n) for n in (1, 2)))
     spans = (itertools.pairwise((0, *at, len(typed))) for at in cuts)
     return [tag(_PATH, ".".join("".join(typed[a:b]) for a, b in each)) for each in spans]
-
-
-@lru_cache(maxsize=2**16)
-def _name_tags(name: str) -> frozenset[str]:
-    prefixes = [_WHOLE_NAME, *[_LONG_NAME] * (len(words(name)) >= _LONG_NAME_WORDS)]
-    return frozenset(tag(prefix, squash(name)) for prefix in prefixes)

@@ -2,9 +2,8 @@
 
 import itertools
 from collections.abc import Iterator
-from functools import lru_cache
 
-from ddrerank.matching.matcher import ItemText, Matcher, ParsedQuery
+from ddrerank.matching.matcher import Matcher, ParsedQuery
 from ddrerank.matching.text_score import Points
 from ddrerank.text.stop_words import STOP_WORDS
 from ddrerank.text.tags import tag
@@ -18,21 +17,13 @@ _COLUMN_POINTS = 3.0
 
 
 class Phrases(Matcher):
-    def tags(self, item: ItemText) -> set[str]:
-        # A description that only repeats the name says nothing more about the item.
-        labelled = item.label_stems
-        pairs = {
-            f"{_PAIR}{first}+{second}"
-            for passage in item.passages
-            for first, second in itertools.pairwise(passage)
-            if not (first in labelled and second in labelled)
-        }
-        return pairs.union(map(_cached_column_tag, item.columns))
+    def keyword_tags(self, column: str) -> list[str]:
+        return [_column_tag(column)]
 
     def bonuses(self, query: ParsedQuery) -> Iterator[list[Points]]:
         terms = [query.terms.get(word) for word in query.words if word not in STOP_WORDS]
         shares = {
-            f"{_PAIR}{first.expansions[0].stems[-1]}+{second.expansions[0].stems[0]}": (
+            pair_tag((first.expansions[0].stems[-1], second.expansions[0].stems[0])): (
                 first.share + second.share
             )
             for first, second in itertools.pairwise(terms)
@@ -46,9 +37,9 @@ class Phrases(Matcher):
             yield Points(_column_tag(query.text), "column", _COLUMN_POINTS)
 
 
+def pair_tag(stems: tuple[str, str]) -> str:
+    return _PAIR + "+".join(stems)
+
+
 def _column_tag(name: str) -> str:
     return tag(_COLUMN, squash(name))
-
-
-# For a build, where many tables have the same columns. A backend must not keep queries here.
-_cached_column_tag = lru_cache(2**16)(_column_tag)

@@ -1,12 +1,11 @@
 """Half-typed words: `party addr` finds `party_address`."""
 
-from functools import lru_cache
+from collections.abc import Iterator
 
 from ddrerank.matching.matcher import (
     LIKELY,
     POSSIBLE,
     Expansion,
-    ItemText,
     Matcher,
     Matching,
     expansions_to,
@@ -23,8 +22,11 @@ _SHORTEST_EARLIER_WORD = 3
 
 
 class Prefixes(Matcher):
-    def tags(self, item: ItemText) -> frozenset[str]:
-        return _start_tags(item.name)
+    def name_tags(self, name: str) -> Iterator[str]:
+        words = [word for token in tokens(name) for word in spellings(token)]
+        yield from (start_tag(word[: n + 1]) for word in words for n in range(LONGEST_TAGGED_START))
+        for first in words[:1]:
+            yield from (first_word_tag(first[: n + 1]) for n in range(_FIRST_WORD_LETTERS))
 
     def expand(self, word: str, is_last: bool, vocabulary: Vocabulary) -> list[Expansion]:
         if is_unspaced(word) or (len(word) < _SHORTEST_EARLIER_WORD and not is_last):
@@ -41,13 +43,3 @@ def start_tag(letters: str) -> str:
 def first_word_tag(start: str) -> str:
     """Of the items whose name starts with the first letters of this."""
     return _FIRST_WORD + start[:_FIRST_WORD_LETTERS]
-
-
-@lru_cache(maxsize=2**16)
-def _start_tags(name: str) -> frozenset[str]:
-    words = [word for token in tokens(name) for word in spellings(token)]
-    starts = (start_tag(word[: n + 1]) for word in words for n in range(LONGEST_TAGGED_START))
-    first = (
-        first_word_tag(word[: n + 1]) for word in words[:1] for n in range(_FIRST_WORD_LETTERS)
-    )
-    return frozenset((*starts, *first))

@@ -8,8 +8,8 @@ import orjson
 
 from ddrerank.blend.manifest import Manifest
 from ddrerank.features.items import ItemFeatures, ItemRecord
+from ddrerank.matching.item_text import UNFILTERABLE
 from ddrerank.matching.matchers.editions import edition_of
-from ddrerank.matching.tagger import UNFILTERABLE
 from ddrerank.query.column_fields import EDITION_FIELD, GROUP_FIELD, facet_field, range_field
 from ddrerank.query.vectors import DIALECTS
 from ddrerank.stores.engine.indices import template
