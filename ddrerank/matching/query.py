@@ -101,6 +101,16 @@ class TextQuery:
         """A tag that, if any visible item has it, keeps this query from naming an item outright."""
         return whole_name_tag(self.text) if is_ambiguous(self._parsed) else None
 
+    @cached_property
+    def most_matches(self) -> float:
+        """About the most items that can have enough of the words, by the vocabulary's counts."""
+        return sum(
+            min(map(self._vocabulary.count, expansion.stems)) / count
+            for terms, count in self._ways_to_match
+            for term in terms
+            for expansion in term.expansions
+        )
+
     def matches(self, chosen: Sequence[str] = ()) -> Condition:
         """`chosen` are the ids of items that people chose for this query."""
         named = [p for group in self._bonuses for p in group if p.feature in (EXACT_NAME, NAMED)]
@@ -150,18 +160,26 @@ class TextQuery:
 
     @cached_property
     def _enough_words(self) -> list[Condition]:
+        return [
+            AnyOf(tuple(map(self._anywhere, terms)), count)
+            if count > 1
+            else self._anywhere(terms[0])
+            for terms, count in self._ways_to_match
+        ]
+
+    @cached_property
+    def _ways_to_match(self) -> list[tuple[list[Term], int]]:
+        """Each is some words, and how many of them an item must have."""
         terms = [term for term in self._scored if term.word not in STOP_WORDS] or self._scored
         if not terms:
             return []
         lowest, highest = _PLAUSIBLE_SHARES
         needed = min(max(terms[0].share, lowest), highest)
         alone = max(1, sum(term.share >= needed for term in terms))
-        ways, others = list(map(self._anywhere, terms[:alone])), terms[alone:]
+        ways, others = [([term], 1) for term in terms[:alone]], terms[alone:]
         totals = itertools.accumulate(term.share for term in others)
         count = 1 + sum(total < needed for total in totals)
-        if count <= len(others):
-            ways.append(AnyOf(tuple(map(self._anywhere, others)), count))
-        return ways
+        return [*ways, (others, count)] if count <= len(others) else ways
 
     @cached_property
     def _bonuses(self) -> list[Sequence[Points]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ddrerank.config import MAX_WINDOW, Settings
@@ -23,6 +23,8 @@ from ddrerank.text.filters import GROUP, Filter, Filters, known_column
 # The engine's first phase is less sure of the best candidates without words to narrow them, or
 # with a sentence vector that it cannot read. Both are measured.
 _WIDER_WITHOUT_WORDS, _WIDER_BY_MEANING = 4, 8
+# Measured: up to this many windows of matches, scoring them all is quicker than picking candidates.
+FEW_WINDOWS = 20
 # A score that an item which was named outright has, even under a house rule that sinks it.
 _OUTRIGHT_SCORE = math.exp(OUTRIGHT_POINTS / 2)
 
@@ -157,10 +159,13 @@ class Search:
         The search goes ahead on the answer that this process last had, and is repeated if wrong.
         """
         chosen = found_items(user.values, self.served.manifest.signals, user.weights)
+        are_few = query.most_matches <= FEW_WINDOWS * self._settings.window
 
         def attempt(outright: bool) -> tuple[Plan, Page]:
             text = query.score(self.served.tuning.field_boosts, chosen, outright)
             plan = self.plan(user, version, query.matches(chosen), text=text)
+            if are_few and not text.meaning:
+                plan = replace(plan, window=0)
             return plan, self.found(plan)
 
         rival, contested = query.rival_name, self.served.tables.contested_names

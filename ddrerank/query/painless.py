@@ -17,22 +17,24 @@ from ddrerank.text.tags import tag_key
 from ddrerank.types import Floats, Json
 
 # Adds to `exponent`, `rules` and `sinking` from the fields under PREFIX. Keys come as a sorted
-# list, which the engine parses faster than a map.
+# list, which the engine parses faster than a map. Reading `params` is slow, so loops use locals.
 _SIGNALS = """
-    List keys = params.keys;
-    for (long key : doc['PREFIXkeys']) {
+    List keys = params.keys, ruleKeys = params.rule_keys, held = doc['PREFIXkeys'];
+    for (int i = 0; i < held.size(); i++) {
+        def key = held[i];
         int found = Collections.binarySearch(keys, key);
         if (found >= 0) { exponent += params.boosts[found]; }
-        found = params.rule_keys.indexOf(key);
+        found = ruleKeys.indexOf(key);
         if (found >= 0) {
             double rule = params.rules[found];
             rules += rule;
             sinking += Math.min(rule, 0);
         }
     }
-    for (int i = 0; i < params.statistics.size(); i++) {
-        def values = doc[params.statistics[i]];
-        if (values.size() > 0) { exponent += values.value * params.statistic_weights[i]; }
+    List statistics = params.statistics, weights = params.statistic_weights;
+    for (int i = 0; i < statistics.size(); i++) {
+        def values = doc[statistics[i]];
+        if (values.size() > 0) { exponent += values.value * (double) weights[i]; }
     }
     if (params.vector != null && doc[FIELD].size() > 0) { ADD_PRODUCT }
 """

@@ -39,9 +39,7 @@ def test_a_known_user_costs_one_request_whose_script_never_varies(built, proxy):
     ranker.search("ana", "account")
     ranker.search("ben", "party address")
     searches = [json.loads(seen.body) for seen in proxy.seen if seen.method == "POST"]
-    scripts = [
-        body["rescore"]["query"]["rescore_query"]["script_score"]["script"] for body in searches
-    ]
+    scripts = [body["query"]["script_score"]["script"] for body in searches]
     assert len(scripts) == 2
     assert scripts[0]["source"] == scripts[1]["source"]
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ddrerank.blend.tuning import Tuning
 from ddrerank.online.assignment import Assignment
-from ddrerank.online.search import Request
+from ddrerank.online.search import FEW_WINDOWS, Request
 from ddrerank.signals import BUILT_IN
 from tests.support.place import ids
 from tests.support.samples import NOW
@@ -34,6 +34,14 @@ tunings = st.builds(
         unique_by=str,
     ),
 )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def always_picking_candidates():
+    """The bank is so small that the script would otherwise score every match."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ddrerank.online.search.FEW_WINDOWS", 0)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +121,14 @@ def test_ties_break_alike_in_scorers(banks, pins):
         # Fitted weights can give two scores that are too close for the engine's 32-bit floats.
         is_too_close = not pins and 0 < abs(exact[one.id] / exact[other.id] - 1) < 1e-5
         assert one.id == other.id or is_too_close
+
+
+@pytest.mark.parametrize(("window", "is_rescored"), [(40, False), (10, True)])
+def test_few_matches_are_all_scored_at_once(banks, proxy, monkeypatch, window, is_rescored):
+    monkeypatch.setattr("ddrerank.online.search.FEW_WINDOWS", FEW_WINDOWS)
+    result = banks["engine"].ranker(proxy.url, window=window).search("ana", "party", 5, at=NOW)
+    assert (b'"rescore"' in proxy.seen[-1].body) == is_rescored
+    assert ids(result) == ids(banks["embedded"].ranker().search("ana", "party", 5, at=NOW))
 
 
 def test_popularity_that_is_switched_off_does_not_even_break_ties(bank):
