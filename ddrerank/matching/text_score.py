@@ -7,6 +7,7 @@ of each group's points. Nothing depends on a shard's own statistics, so every st
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -82,18 +83,24 @@ class TextScore:
 
     def features(self, items: Selection, vectors: Quantised) -> dict[str, Floats]:
         """By name. Times their coefficients, they add up to `logs`."""
-        found = {WORDS: np.full(len(items), self.base)}
-        for group in self.groups:
-            degrees = np.zeros((len(group), len(items)))
-            for row, points in zip(degrees, group, strict=True):
-                positions, degree = items.meeting(points.condition)
-                row[positions] = degree
-            amounts = np.array([points.amount(self.coefficients) for points in group])
-            best = (amounts[:, None] * degrees).argmax(axis=0)
-            for number, points in enumerate(group):
-                earned = degrees[number] * (best == number)
-                found[WORDS] = found[WORDS] + earned * points.words * ALL_WORDS_POINTS
-                found[points.feature] = found.get(points.feature, 0) + earned * points.value
+        every = list(chain.from_iterable(self.groups))
+        degrees = np.zeros((len(every), len(items)))
+        for row, points in zip(degrees, every, strict=True):
+            positions, degree = items.meeting(points.condition)
+            row[positions] = degree
+        amounts = (
+            degrees * np.array([points.amount(self.coefficients) for points in every])[:, None]
+        )
+        for start, end in pairwise(accumulate(map(len, self.groups), initial=0)):
+            if end > start + 1:  # Only the best of a group is earned.
+                degrees[start:end] *= np.arange(end - start)[:, None] == amounts[start:end].argmax(
+                    0
+                )
+        found = {
+            WORDS: self.base + ALL_WORDS_POINTS * (np.array([p.words for p in every]) @ degrees)
+        }
+        for points, earned in zip(every, degrees, strict=True):
+            found[points.feature] = found.get(points.feature, 0) + earned * points.value
         return found | {MEANING: self.meaning.steps(items, vectors)} if self.meaning else found
 
 

@@ -12,7 +12,7 @@ from ddrerank.blend.tuning import Tuning
 from ddrerank.limits import MAX_QUERY_CHARACTERS
 from ddrerank.matching.parser import QueryParser
 from ddrerank.matching.query import TextQuery
-from ddrerank.matching.text_score import TextScore
+from ddrerank.matching.text_score import NO_TEXT, TextScore
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.text.index import Selection
 from ddrerank.types import Floats, Ints
@@ -51,11 +51,12 @@ class LocalSearch:
     def _matches(self, typed: str, chosen: tuple[str, ...] = ()) -> Matches:
         """An empty query matches everything. `chosen` are the ids that signals find."""
         index = self._indexed.index
-        rows, text = np.arange(index.size), TextScore()
         if typed:
             query = self._query(typed)
             rows = np.flatnonzero(index.mask(query.matches(chosen)))
             text = self._text_score(query, chosen)
+        else:
+            rows, text = np.arange(index.size), NO_TEXT
         selection = Selection(index, rows)
         return Matches(rows, selection, text, text.logs(selection, self._indexed.meanings))
 

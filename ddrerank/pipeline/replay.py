@@ -4,6 +4,9 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -27,6 +30,11 @@ from ddrerank.types import Floats, Ints, Json
 # that, by working them out afresh only this many times.
 _SIMULATED_BUILDS = 8
 _CANDIDATES = 100
+
+
+class _User(NamedTuple):
+    context: Context
+    values: dict[str, Values]  # Of the signals that do not depend on the query.
 
 
 class Replay:
@@ -69,9 +77,15 @@ class Replay:
         earlier = self._data.before(built := searches[0].at)
         items = self._models.table(item_numbers(earlier, built))
         learned = learned_tables(earlier, self._manifest.user_key)
+        user_at = cache(partial(self._user, learned=learned))
         by_query = sorted(searches, key=lambda each: each.query)  # Repeats then hit the cache.
-        examples = (self._example(search, items, learned, rng) for search in by_query)
+        examples = (self._example(s, user_at(s.user, s.at), items, rng) for s in by_query)
         return list(filter(None, examples))
+
+    def _user(self, user: int, at: float, learned: Json) -> _User:
+        context = Context(self._profile(user, at), at, learned.get)
+        signals = (each for each in self._manifest.signals.values() if not each.reads_query)
+        return _User(context, signal_values(signals, context))
 
     def _profile(self, user: int, at: float) -> Profile:
         if user < 0:
@@ -82,11 +96,10 @@ class Replay:
         return self._models.profile(user, log, earlier, self._data.teams)
 
     def _example(
-        self, search: LoggedQuery, items: ItemTable, learned: Json, rng: Generator
+        self, search: LoggedQuery, user: _User, items: ItemTable, rng: Generator
     ) -> Example | None:
-        signals, profile = self._manifest.signals, self._profile(search.user, search.at)
-        context = Context(profile, search.at, learned.get, search.query)
-        values = signal_values(signals.values(), context)
+        signals, asking = self._manifest.signals, replace(user.context, query=search.query)
+        values = user.values | signal_values((s for s in signals.values() if s.reads_query), asking)
         matches = self._search.matches(search.query, found_items(values, signals, self._defaults))
         target = int(np.searchsorted(matches.rows, search.item))
         if search.item not in matches.rows[target:][:1] or items.created[search.item] > search.at:
@@ -120,14 +133,14 @@ class Replay:
         This is priority sampling: a match that would score high is certain to be kept, and a few of
         the others are drawn to stand for the rest.
         """
-        is_later = items.created[matches.rows] > at
+        is_later = matches.selection.of(items.created) > at
         if len(is_later) - np.count_nonzero(is_later) <= _CANDIDATES:
             existing = np.flatnonzero(~is_later)
             return existing, np.ones(len(existing))
         cheap = {name: each for name, each in values.items() if not isinstance(each, Vector)}
         boosts = Boosts.of(cheap, self._defaults, self._manifest.dimensions)
         text = np.where(is_later, -np.inf, matches.logs)
-        scores = text + boosts.exponents(items, matches.rows, matches.selection)
+        scores = text + boosts.exponents(items, matches.selection)
         likelihood = np.exp(np.maximum(scores - scores.max(), -60), dtype=np.float32) * ~is_later
         # The ten best by text alone are always kept, so that MRR@10 by text is exact.
         likelihood[[target, *best_first(text, DEPTH)]] = np.inf

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
@@ -117,16 +118,17 @@ class TrainedModels:
                 np.argsort(-worth(times, last), kind="stable")[:KEPT_ITEMS],
             )
             rows, times, last = rows[likely], times[likely], last[likely]
-        columns = zip(rows.tolist(), times.tolist(), last.tolist(), strict=True)
-        parents = self._indexed.parents
-        uses = {row: Use(self._ids[row], parents[row], *rest) for row, *rest in columns}
-        return worth_keeping(uses.values()), {use.item: row for row, use in uses.items()}
+        listed = rows.tolist()
+        ids = list(map(self._ids.__getitem__, listed))
+        parents = map(self._indexed.parents.__getitem__, listed)
+        uses = map(Use, ids, parents, times.tolist(), last.tolist())
+        return worth_keeping(uses), dict(zip(ids, listed, strict=True))
 
     def _choices(self, log: Log, events: Ints) -> list[tuple[str, str]]:
         searches = events[log.query[events] >= 0][::-1][:_SEARCHES_READ]
-        pairs = zip(log.query[searches].tolist(), log.item[searches].tolist(), strict=True)
-        keyed = ((query_key(log.queries[query]), self._ids[row]) for query, row in pairs)
-        return latest_choices(choice for choice in keyed if choice[0])
+        keys = map(query_key, map(log.queries.__getitem__, log.query[searches].tolist()))
+        items = map(self._ids.__getitem__, log.item[searches].tolist())
+        return latest_choices(filter(itemgetter(0), zip(keys, items, strict=True)))
 
     def _columns(self, log: Log, events: Ints) -> dict[str, list[str]]:
         """By item, the names of the columns that the user used, latest first."""

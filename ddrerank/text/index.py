@@ -1,10 +1,10 @@
 """An inverted index of tags in plain arrays, for the embedded store and for replaying a log."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,12 @@ from ddrerank.text.conditions import AllOf, AnyOf, Condition, Impact, Not
 from ddrerank.text.tags import FULL_IMPACT, ItemTags, degree_of, tag_hash
 from ddrerank.types import Floats, Ints, Mask
 
+Number = TypeVar("Number", bound=np.generic)
+
 _ITEMS_PER_BLOCK = 20_000
+_CACHED_TAGS = 2**14
+# Measured: past this many postings, a binary search for each selected row is quicker than a scan.
+_SCANNED_PER_ROW, _ALWAYS_SCANNED = 16, 1_000
 _DEGREES = np.array(list(map(degree_of, range(FULL_IMPACT + 1))))
 
 
@@ -83,19 +88,28 @@ class TagIndex:
 
     def counts(self, tags: Iterable[str]) -> Ints:
         """How many items have each tag."""
-        starts, ends = self.spans(tags)
-        return ends - starts
+        wanted = np.fromiter(map(tag_hash, tags), np.uint64)
+        places = self.hashes.searchsorted(wanted)
+        is_there = self.hashes.take(places, mode="clip") == wanted
+        return np.asarray(self.starts[places + is_there] - self.starts[places])
+
+    @cached_property
+    def postings(self) -> Callable[[str], tuple[Ints, NDArray[np.uint8]]]:
+        """For a tag, the rows that have it and their impacts."""
+        hashes, starts, rows, impacts = self.hashes, self.starts, self.rows, self.impacts
+
+        @lru_cache(_CACHED_TAGS)
+        def postings(tag: str) -> tuple[Ints, NDArray[np.uint8]]:
+            place = int(hashes.searchsorted(np.uint64(wanted := tag_hash(tag))))
+            is_there = place < len(hashes) and hashes.item(place) == wanted
+            span = slice(starts.item(place), starts.item(place + is_there))
+            return rows[span], impacts[span]
+
+        return postings
 
     def mask(self, condition: Condition) -> Mask:
         """Which items meet the condition."""
         return Selection(self).mask(condition)
-
-    def spans(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
-        """Where each tag's postings start and end."""
-        wanted = np.fromiter(map(tag_hash, tags), np.uint64)
-        places = self.hashes.searchsorted(wanted)
-        is_there = self.hashes.take(places, mode="clip") == wanted
-        return self.starts[places], self.starts[places + is_there]
 
 
 class Selection:
@@ -108,6 +122,7 @@ class Selection:
         self._index = index
         self._rows = None if rows is None or len(rows) == index.size else rows
         self._size = index.size if rows is None else len(rows)
+        self._most_scanned = max(_SCANNED_PER_ROW * self._size, _ALWAYS_SCANNED)
 
     def __len__(self) -> int:
         return self._size
@@ -115,6 +130,10 @@ class Selection:
     @property
     def rows(self) -> Ints:
         return np.arange(self._size) if self._rows is None else self._rows
+
+    def of(self, by_row: NDArray[Number]) -> NDArray[Number]:
+        """The selected part of an array that has an entry for every row."""
+        return by_row if self._rows is None else by_row.take(self._rows)
 
     def mask(self, condition: Condition) -> Mask:
         match condition:
@@ -134,44 +153,52 @@ class Selection:
     def meeting(self, condition: Condition | Impact) -> tuple[Ints, Floats | float]:
         """The positions of the rows that meet the condition, and to what degree."""
         if not isinstance(condition, str | Impact):
-            return np.flatnonzero(self.mask(condition)), 1.0
-        (start,), (end,) = self._index.spans([getattr(condition, "tag", str(condition))])
-        positions, postings = self._among(self._index.rows[start:end])
-        if isinstance(condition, str):
-            return positions, 1.0
-        return positions, _DEGREES[self._index.impacts[start:end][postings]]
+            return self.mask(condition).nonzero()[0], 1.0
+        rows, impacts = self._index.postings(getattr(condition, "tag", str(condition)))
+        positions, postings = self._among(rows)
+        return positions, 1.0 if isinstance(condition, str) else _DEGREES.take(impacts[postings])
 
     def summed(self, values: Mapping[str, float]) -> Floats:
         """For each row, the sum of the values of its tags."""
         if not values:
             return np.zeros(len(self))
-        positions, tags = self._holders(values)
-        amounts = np.fromiter(values.values(), float)[tags]
-        return np.bincount(positions, amounts, len(self)).astype(float, copy=False)
+        holders = self._holders(values)
+        amounts = np.fromiter(values.values(), float).repeat(list(map(len, holders)))
+        sums = np.bincount(self._positions(np.concatenate(holders)), amounts, len(self) + 1)
+        return sums[:-1].astype(float, copy=False)
 
     def _having_any(self, tags: Iterable[str]) -> Mask:
-        mask = np.zeros(len(self), bool)
-        mask[self._holders(tags)[0]] = True
-        return mask
+        mask = np.zeros(len(self) + 1, bool)
+        if holders := self._holders(tags):
+            mask[self._positions(np.concatenate(holders))] = True
+        return mask[:-1]
 
-    def _holders(self, tags: Iterable[str]) -> tuple[Ints, Ints]:
-        """For each time that a row has one of the tags: the row's position, and the tag's."""
-        starts, ends = self._index.spans(tags)
-        postings = [self._index.rows[a:b] for a, b in zip(starts, ends, strict=True)]
-        numbers = np.repeat(np.arange(len(postings)), ends - starts)
-        positions, kept = self._among(np.concatenate([self._index.rows[:0], *postings]))
-        return positions, numbers[kept]
+    def _holders(self, tags: Iterable[str]) -> list[Ints]:
+        """For each tag, the selected rows that have it, perhaps among others."""
+        return [
+            rows if len(rows) <= self._most_scanned else rows[self._among(rows)[1]]
+            for rows, _ in map(self._index.postings, tags)
+        ]
 
-    def _among(self, postings: Ints) -> tuple[Ints, Mask | slice]:
-        """The positions of the rows that are in these postings, and which postings those are."""
+    def _among(self, rows: Ints) -> tuple[Ints, Ints | Mask | slice]:
+        """The positions of those of these sorted rows that are selected, and which those are."""
         if self._rows is None:
-            return postings, slice(None)
-        positions = self._position_of_row[postings]
-        is_there = positions >= 0
-        return positions[is_there], is_there
+            return rows, slice(None)
+        if len(rows) > self._most_scanned:
+            # In one type, or NumPy would first convert all the postings.
+            places = rows.searchsorted(self._rows.astype(rows.dtype))
+            (positions,) = (rows.take(places, mode="clip") == self._rows).nonzero()
+            return positions, places.take(positions)
+        positions = self._positions(rows)
+        is_selected = positions < len(self)
+        return positions[is_selected], is_selected
+
+    def _positions(self, rows: Ints) -> Ints:
+        """A row that is not selected has the position after the last."""
+        return rows if self._rows is None else self._position_of_row.take(rows)
 
     @cached_property
     def _position_of_row(self) -> Ints:
-        positions = np.full(self._index.size, -1, np.int32)
-        positions[self._rows] = np.arange(len(self), dtype=np.int32)
+        positions = np.full(self._index.size, len(self), np.min_scalar_type(len(self)))
+        positions[self._rows] = np.arange(len(self))
         return positions

@@ -1,6 +1,5 @@
 """One build on disk: its manifest, its rows in SQLite, and arrays made from them for scoring."""
 
-import dataclasses
 import itertools
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -34,6 +33,8 @@ _PUT_ITEM = """
     INSERT INTO items (id, name_length, source, rest) VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
     SET name_length = excluded.name_length, source = excluded.source, rest = excluded.rest
 """
+_ITEM_ARRAYS = ("created", "vectors", "meanings")
+_TAG_ARRAYS = ("hashes", "starts", "rows", "impacts")
 _ROWS_PER_TRANSACTION = 5_000
 _CHANGE_SECONDS = 600
 
@@ -115,9 +116,9 @@ class BuildFolder:
         if table is None:
             slim = {number: _slim(item) for number, item in self.items()}
             table = ItemTable.of([slim[number] for number in rowids], manifest.numbers)
-        arrays = vars(table) | vars(table.tags) | {"rowids": rowids}
+        arrays = {name: getattr(table, name) for name in _ITEM_ARRAYS} | {"rowids": rowids}
+        arrays |= {name: getattr(table.tags, name) for name in _TAG_ARRAYS}
         arrays |= {f"number-{name}": values for name, values in table.numbers.items()}
-        del arrays["tags"], arrays["size"], arrays["numbers"]
         revision = manifest.revision
         self._arrays(revision).mkdir(exist_ok=True)
         for name, array in arrays.items():
@@ -130,9 +131,9 @@ class BuildFolder:
 
         try:
             rowids = load("rowids")
-            tags = TagIndex(len(rowids), *(load(f.name) for f in dataclasses.fields(TagIndex)[1:]))
+            tags = TagIndex(len(rowids), **{name: load(name) for name in _TAG_ARRAYS})
             by_name = {name: load(f"number-{name}") for name in numbers}
-            items = ItemTable(tags, load("created"), by_name, load("vectors"), load("meanings"))
+            items = ItemTable(tags, numbers=by_name, **{name: load(name) for name in _ITEM_ARRAYS})
             return Arrays(items, rowids)
         except (FileNotFoundError, ValueError, EOFError):
             lost = f"A file in {self._arrays(revision)} is lost or damaged."

@@ -57,7 +57,7 @@ class FolderReader:
         selection = Selection(items.tags, rows)
         scores = log_scores(
             plan.text.logs(selection, items.meanings),
-            plan.boosts.exponents(items, rows, selection) + selection.summed(plan.query_boosts),
+            plan.boosts.exponents(items, selection) + selection.summed(plan.query_boosts),
             RuleEffects.of(plan.rules, selection),
         )
         end = plan.offset + plan.size
