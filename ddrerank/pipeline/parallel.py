@@ -82,6 +82,7 @@ def _usable_cores() -> int:
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    os.nice(10)  # What the parent does meanwhile, such as feeding the engine, takes longest.
     gc.freeze()  # The parent's objects, such as its connections, must not be closed from here.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -160,5 +160,7 @@ class _Rows:
         return len(self._starts) - 1
 
     def __getitem__(self, row: int) -> dict[str, float]:
-        span = slice(self._starts[row], self._starts[row + 1])
-        return dict(zip(self._ids[span].tolist(), self._values[span].tolist(), strict=True))
+        start, end = self._starts[row], self._starts[row + 1]
+        if start == end:  # As for most items of a large catalog.
+            return {}
+        return dict(zip(self._ids[start:end], self._values[start:end].tolist(), strict=True))

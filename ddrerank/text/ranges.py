@@ -47,6 +47,8 @@ def measured(value: object) -> tuple[Scale, float] | None:
     if isinstance(value, bool) or not isinstance(value, str | Real | date):
         return None
     text = (value.isoformat() if isinstance(value, date) else str(value)).strip()
+    if text[:1].isalpha():
+        return None
     if grouped := _THOUSANDS.fullmatch(text):
         text = text.replace(grouped[1], "")
     if _NUMBER.fullmatch(text):

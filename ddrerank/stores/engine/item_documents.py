@@ -77,14 +77,20 @@ def _column_fields(item: Json) -> Json:
     edition = edition_of(item)
     fields: Json = {GROUP_FIELD: edition.group, EDITION_FIELD: edition.order}
     for column, cell in item.items():
-        if column not in UNFILTERABLE:
-            is_list = isinstance(cell, list | dict)
+        if column == "item_id":  # Its facet is the field `id`, and it would only crowd the cache.
+            fields |= _range_fields(column, cell)
+        elif column not in UNFILTERABLE:
+            is_list = isinstance(cell, (list, dict))
             fields |= _cell_fields(column, cell) if is_list else _scalar_fields(column, cell)
     return fields
 
 
 def _cell_fields(column: str, cell: object) -> Json:
-    fields: Json = {facet_field(column): facet_values(column, cell)}
+    return {facet_field(column): facet_values(column, cell)} | _range_fields(column, cell)
+
+
+def _range_fields(column: str, cell: object) -> Json:
+    fields: Json = {}
     for scale, number in filter(None, map(measured, cell_values(cell))):
         fields.setdefault(range_field(column, scale), []).append(number)
     return fields
