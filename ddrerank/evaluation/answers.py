@@ -7,7 +7,7 @@ import numpy as np
 
 from ddrerank.data.log import Dataset
 from ddrerank.evaluation.contenders import BLEND, RIVALS, TEXT
-from ddrerank.evaluation.metrics import Answer, accuracy, false_positive_rate, variety
+from ddrerank.evaluation.metrics import Answer, Rankings, variety
 from ddrerank.evaluation.outcome import (
     Evaluation,
     Worse,
@@ -32,7 +32,7 @@ class Answers:
         self.weights: Mapping[str, float] = {}
         self.questions: list[EvalQuery] = []
         self.answers: dict[str, list[Answer]] = defaultdict(list)
-        self._without: dict[str, list[float]] = defaultdict(list)
+        self._without: dict[str, list[Floats]] = defaultdict(list)
 
     def add(
         self, question: EvalQuery, answers: Mapping[str, Answer], without: Mapping[str, Floats]
@@ -42,16 +42,20 @@ class Answers:
         for name, answer in answers.items():
             self.answers[name].append(answer)
         for signal, ranks in without.items():
-            self._without[signal].append(self._gain(ranks))
+            self._without[signal].append(ranks)
 
     def summed_up(self, method: str, vectors: Floats) -> Evaluation:
         """`vectors` are the items' content vectors, by which diversity is measured."""
-        deciding = {name: self._resampled(self._gains(name)) for name in self.answers}
+        deciding = {
+            name: self._resampled(self._gains([answer.ranks for answer in answers]))
+            for name, answers in self.answers.items()
+        }
         order = sorted(deciding, key=lambda name: -deciding[name][0])
         metrics = {name: self._metrics(name, vectors) for name in order}
+        without = {name: self._resampled(self._gains(each)) for name, each in self._without.items()}
         signals = {
-            signal: (self.weights[signal], Interval.of(deciding[BLEND] - self._resampled(gains)))
-            for signal, gains in self._without.items()
+            signal: (self.weights[signal], Interval.of(deciding[BLEND] - gains))
+            for signal, gains in without.items()
         }
         metrics[BLEND] |= {f"adds_{signal}": gain.value for signal, (_, gain) in signals.items()}
         rivals = [name for name in RIVALS if name in metrics]
@@ -70,25 +74,23 @@ class Answers:
             worse=self._worse(),
         )
 
-    def _gain(self, ranks: Floats) -> float:
-        return accuracy(ranks, self._k)[self._deciding] if len(ranks) else np.nan
+    def _gains(self, ranks: Sequence[Floats]) -> Floats:
+        return Rankings(ranks).accuracy(self._k)[self._deciding]
 
-    def _gains(self, name: str) -> list[float]:
-        return [self._gain(answer.ranks) for answer in self.answers[name]]
-
-    def _resampled(self, values: Sequence[float]) -> Floats:
-        return by_user(np.array(values), np.array([question.user for question in self.questions]))
+    def _resampled(self, values: Floats) -> Floats:
+        return by_user(values, np.array([question.user for question in self.questions]))
 
     def _metrics(self, name: str, vectors: Floats) -> dict[str, float]:
         answers, deciding = self.answers[name], self._deciding
         pairs = list(zip(self.questions, answers, strict=True))
-        each = [accuracy(answer.ranks, self._k) | {"auc": answer.auc} for answer in answers]
+        accuracy = Rankings([answer.ranks for answer in answers]).accuracy(self._k)
         columns = {
-            deciding: self._gains(name),
-            f"{deciding}_repeat": [self._gain(a.ranks[q.is_repeat]) for q, a in pairs],
-            f"{deciding}_first": [self._gain(a.ranks[~q.is_repeat]) for q, a in pairs],
+            deciding: accuracy[deciding],
+            f"{deciding}_repeat": self._gains([a.ranks[q.is_repeat] for q, a in pairs]),
+            f"{deciding}_first": self._gains([a.ranks[~q.is_repeat] for q, a in pairs]),
+            **accuracy,
+            "auc": np.array([answer.auc for answer in answers]),
         }
-        columns |= {metric: [values[metric] for values in each] for metric in each[0]}
         metrics: dict[str, float] = {}
         for metric, values in columns.items():
             metrics |= with_bounds(metric, self._resampled(values))
@@ -100,11 +102,12 @@ class Answers:
         cuts = np.unique(np.linspace(1, self._k, _MOST_CURVE_POINTS).round().astype(int)).tolist()
         curves: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for name in order:
+            rankings = Rankings([answer.ranks for answer in self.answers[name]])
+            candidates = np.array([answer.candidates for answer in self.answers[name]])
             for k in cuts:
-                each = [accuracy(answer.ranks, k) for answer in self.answers[name]]
-                rates = [false_positive_rate(answer, k) for answer in self.answers[name]]
-                point = {m: [v[m] for v in each] for m in (self._deciding, "precision", "recall")}
-                for metric, values in (point | {"false_positive_rate": rates, "k": [k]}).items():
+                accuracy, rates = rankings.accuracy(k), rankings.false_positive_rates(candidates, k)
+                point = {m: accuracy[m] for m in (self._deciding, "precision", "recall")}
+                for metric, values in (point | {"false_positive_rate": rates, "k": k}).items():
                     curves[metric][name].append(float(np.mean(values)))
         return {metric: dict(lines) for metric, lines in curves.items()}
 

@@ -1,14 +1,13 @@
 """The offline metrics, from the ranks that a ranker gave the relevant items."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ddrerank.blend.formula import best_first
-from ddrerank.types import Floats, Ints
+from ddrerank.types import Floats, Ints, Mask
 
 _KNUTH = 2_654_435_761
 
@@ -56,26 +55,40 @@ def shuffling(rows: Ints) -> Ints:
     return np.argsort(rows.astype(np.int64) * _KNUTH % 2**32)
 
 
-def accuracy(ranks: Floats, k: int) -> dict[str, float]:
-    """The metrics of one result list that is cut at `k`, from its relevant items' ranks."""
-    found = sorted(rank for rank in ranks.tolist() if rank <= k)
-    precision, recall = len(found) / k, len(found) / len(ranks)
-    return {
-        "ndcg": _discounted(found) / _discounted(range(1, min(k, len(ranks)) + 1)),
-        "mrr": 1 / found[0] if found else 0.0,
-        "map": sum(count / rank for count, rank in enumerate(found, 1)) / len(ranks),
-        "precision": precision,
-        "recall": recall,
-        "f1": 2 * precision * recall / (precision + recall) if found else 0.0,
-        "hit_ratio": float(bool(found)),
-    }
+class Rankings:
+    """The ranks of the relevant items in each of many result lists."""
 
+    def __init__(self, ranks: Sequence[Floats]) -> None:
+        self._relevant = np.fromiter(map(len, ranks), int)
+        self._lists = np.repeat(np.arange(len(ranks)), self._relevant)
+        self._ranks = np.concatenate([np.zeros(0), *map(np.sort, ranks)])
+        starts = np.cumsum(self._relevant) - self._relevant
+        self._places = 1 + np.arange(len(self._ranks)) - starts[self._lists]  # In a perfect list.
 
-def false_positive_rate(answer: Answer, k: int) -> float:
-    """The share of the irrelevant candidates that are in the top `k`, for the ROC curve."""
-    ranks = answer.ranks.tolist()
-    wrong = min(k, answer.candidates) - sum(rank <= k for rank in ranks)
-    return wrong / max(answer.candidates - sum(map(math.isfinite, ranks)), 1)
+    def accuracy(self, k: int) -> dict[str, Floats]:
+        """The metrics of each list, cut at `k`. They are NaN for a list with no relevant item."""
+        ranks, places = np.where(self._ranks <= k, self._ranks, np.inf), self._places
+        found = self._sums(ranks <= k)
+        return {
+            "ndcg": self._sums(1 / np.log2(1 + ranks))
+            / self._sums((places <= k) / np.log2(1 + places)),
+            "mrr": self._sums((places == 1) / ranks),
+            "map": self._sums(places / ranks) / self._relevant,
+            "precision": found / k,
+            "recall": found / self._relevant,
+            "f1": 2 * found / (k + self._relevant),
+            "hit_ratio": np.sign(found),
+        }
+
+    def false_positive_rates(self, candidates: Ints, k: int) -> Floats:
+        """The share of each list's irrelevant candidates that are in its top `k`."""
+        wrong = np.minimum(k, candidates) - self._sums(self._ranks <= k)
+        return np.asarray(wrong / np.maximum(candidates - self._sums(np.isfinite(self._ranks)), 1))
+
+    def _sums(self, values: Floats | Mask) -> Floats:
+        return np.where(
+            self._relevant, np.bincount(self._lists, values, len(self._relevant)), np.nan
+        )
 
 
 def variety(tops: Sequence[Ints], users: Sequence[int], vectors: Floats) -> dict[str, float]:
@@ -90,10 +103,6 @@ def variety(tops: Sequence[Ints], users: Sequence[int], vectors: Floats) -> dict
         "novelty_bits": float(np.mean(-np.log2(shares))),
         "diversity": 1 - float(np.mean(cosines)) if cosines else 0.0,
     }
-
-
-def _discounted(ranks: Iterable[float]) -> float:
-    return sum(1 / math.log2(1 + rank) for rank in ranks)
 
 
 def _mean_pairwise_cosine(vectors: Floats) -> float:

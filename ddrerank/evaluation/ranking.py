@@ -6,15 +6,13 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar
 
-import numpy as np
-
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import Settings
 from ddrerank.data.log import Dataset
 from ddrerank.errors import InputError
 from ddrerank.evaluation.answers import DECIDING, Answers
 from ddrerank.evaluation.contenders import BLEND, RECIPE, Blend, Singles
-from ddrerank.evaluation.metrics import Answer, accuracy
+from ddrerank.evaluation.metrics import Answer, Rankings
 from ddrerank.evaluation.outcome import Evaluation
 from ddrerank.evaluation.queries import EvalQuery, questions
 from ddrerank.evaluation.splits import Fold
@@ -130,14 +128,18 @@ class RankingTask:
         tried = _WEIGHTS if self._task == "search" else (1,)
         metric, k = DECIDING[self._task], self._k
 
-        def gains(question: EvalQuery) -> dict[str, list[float]]:
+        def ranks(question: EvalQuery) -> dict[tuple[str, float], Floats]:
             candidates, text, scores = singles.signals(question)
             return {
-                name: [accuracy(candidates.ranks_within(text + w * x, k), k)[metric] for w in tried]
-                for name, x in scores.items()
+                (name, weight): candidates.ranks_within(text + weight * score, k)
+                for name, score in scores.items()
+                for weight in tried
             }
 
-        found = self._each(gains, self._questions(fold, _MOST_QUESTIONS // 3))
-        names = found[0] if found else ()
-        means = {name: np.mean([each[name] for each in found], axis=0) for name in names}
-        return {name: (tried[each.argmax()], each.max()) for name, each in means.items()}
+        found = self._each(ranks, self._questions(fold, _MOST_QUESTIONS // 3))
+        best: dict[str, tuple[float, float]] = {}
+        for name, weight in found[0] if found else ():
+            reached = Rankings([each[name, weight] for each in found]).accuracy(k)[metric].mean()
+            if name not in best or reached > best[name][1]:
+                best[name] = weight, reached
+        return best

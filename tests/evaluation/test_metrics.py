@@ -9,7 +9,7 @@ from surprise import Prediction
 from surprise import accuracy as surprise_accuracy
 
 import ddrerank
-from ddrerank.evaluation.metrics import Candidates, accuracy, false_positive_rate, variety
+from ddrerank.evaluation.metrics import Candidates, Rankings, variety
 from ddrerank.evaluation.splits import Split
 from tests.models.worlds import dataset, two_groups
 
@@ -32,13 +32,10 @@ def test_accuracy_agrees_with_ranx(k):
     given = ranx.Run(
         {str(n): dict(zip(map(str, ROWS), s, strict=True)) for n, (s, _) in enumerate(lists())}
     )
-    ours = [
-        accuracy(Candidates(ROWS, relevant).answer(scores, k).ranks, k)
-        for scores, relevant in lists()
-    ]
-    for metric in ours[0]:
+    ranks = [Candidates(ROWS, relevant).answer(scores, k).ranks for scores, relevant in lists()]
+    for metric, ours in Rankings(ranks).accuracy(k).items():
         theirs = ranx.evaluate(wanted, given, f"{metric.replace('hit_ratio', 'hit_rate')}@{k}")
-        assert np.mean([each[metric] for each in ours]) == pytest.approx(theirs), metric
+        assert ours.mean() == pytest.approx(theirs), metric
 
 
 def test_auc_and_roc_agree_with_scikit_learn():
@@ -48,7 +45,8 @@ def test_auc_and_roc_agree_with_scikit_learn():
         assert with_ties.auc == pytest.approx(roc_auc_score(labels, scores.round(1)))
         false, true, _ = roc_curve(labels, scores, drop_intermediate=False)
         answer = Candidates(ROWS, relevant).answer(scores, 10)
-        ours = false_positive_rate(answer, 10), accuracy(answer.ranks, 10)["recall"]
+        ranked = Rankings([answer.ranks])
+        ours = *ranked.false_positive_rates(answer.candidates, 10), *ranked.accuracy(10)["recall"]
         assert ours == pytest.approx((false[10], true[10]))
 
 
