@@ -3,8 +3,10 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -21,6 +23,7 @@ from ddrerank.stores.engine.transport import JOB_SECONDS
 from ddrerank.types import Json
 
 _DOCUMENTS_PER_REQUEST = 1_000
+_BATCHES_AT_ONCE = 2  # So that one is read while the other is written.
 _TRIES_AGAINST_WRITERS = 10
 # Replacing the whole object leaves no stale key, which a partial update would.
 _SET = f"ctx._source.{ATTACHED} = params.by_id[ctx._id]"
@@ -77,10 +80,11 @@ class _Host:
         if not self._dry_run:
             self._request("PUT", f"/{self._path}/_mapping", _mapping(manifest), timeout=JOB_SECONDS)
         counts = Counter(up_to_date=self._count(stamped(manifest.build)))
-        for concrete in self._mappings:
-            pending = self._pending(concrete, id_field, manifest.build)
-            while batch := dict(itertools.islice(pending, _DOCUMENTS_PER_REQUEST)):
-                counts += self._attach_batch(concrete, batch, manifest)
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+            for concrete in self._mappings:
+                pending = self._pending(concrete, id_field, manifest.build)
+                work = partial(self._attach_batch, concrete, manifest)
+                counts = sum(pool.map(work, _batches(pending)), counts)
         self._register({"id_field": id_field, "build": manifest.build})
         return Attached(
             self._index, self._dry_run, _mapping(manifest) if unmapped else None, **counts
@@ -105,7 +109,7 @@ class _Host:
             values = hit.get("fields", {}).get(id_field, [""]) if wanted else [hit["_id"]]
             yield hit["_id"], str(values[0])
 
-    def _attach_batch(self, index: str, batch: dict[str, str], manifest: Manifest) -> Counter[str]:
+    def _attach_batch(self, index: str, manifest: Manifest, batch: dict[str, str]) -> Counter[str]:
         items = self._store.reader.items(manifest, set(batch.values()) - {""})
         fields = {i.id: signal_fields(i, "binary") | {"build": manifest.build} for i in items}
         by_id = {key: fields[item] for key, item in batch.items() if item in fields}
@@ -151,6 +155,11 @@ class _Host:
                 f"{self._index!r} has no keyword field {id_field!r}. Give --id-field the field "
                 f"that holds each item_id exactly, such as '{id_field}.keyword'."
             )
+
+
+def _batches(pending: Iterator[tuple[str, str]]) -> Iterator[dict[str, str]]:
+    while batch := dict(itertools.islice(pending, _DOCUMENTS_PER_REQUEST)):
+        yield batch
 
 
 def _lacking(build: str, *conditions: Json) -> Json:
