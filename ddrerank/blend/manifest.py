@@ -48,6 +48,7 @@ class Manifest(BaseModel):
     columns_digest: str = ""  # The same for two builds whose items have the same columns.
     list_columns: dict[str, str] = {}
     text_columns: list[str] = []
+    decimal_comma_columns: tuple[str, ...] = ()  # Where a range takes `1,250` as 1.25.
     access_columns: list[str] = []
     excluded: list[str] = []  # The keys of `exclude_users`.
     user_case: UserCase = "exact"

@@ -18,12 +18,14 @@ from ddrerank.errors import InputError
 from ddrerank.matching.item_ids import NAMING_COLUMNS, Resolved, resolve
 from ddrerank.matching.item_text import UNFILTERABLE, name_length
 from ddrerank.names import plain_name
+from ddrerank.text.ranges import has_decimal_commas
 from ddrerank.types import Columns, Floats, Ints, Json
 
 ITEM_COLUMNS = ("item_id", "name")
 TEXT_COLUMNS = (*ITEM_COLUMNS, "parent_id", "description", "created_at")  # Never lists.
 
 _ROWS_PER_BLOCK = 20_000
+_MARKED_NUMBER, _NUMBERS_SAMPLED = "^[^a-zA-Z]*[0-9][.,][0-9]", 10_000
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,14 @@ class Catalog:
     @property
     def filterable(self) -> list[str]:
         return [column for column in self.frame.columns if column not in UNFILTERABLE]
+
+    @cached_property
+    def decimal_comma_columns(self) -> tuple[str, ...]:
+        def marked_numbers(column: str) -> list[str]:
+            cells = self.frame[column].astype("str")
+            return list(cells[cells.str.contains(_MARKED_NUMBER)].unique()[:_NUMBERS_SAMPLED])
+
+        return tuple(name for name in self.filterable if has_decimal_commas(marked_numbers(name)))
 
     def rows(self, ids: Any) -> Ints:
         """The row of each id; -1 for an unknown one."""

@@ -1,6 +1,6 @@
 """Many items' columns as arrays, for the ranges, facets and groups that tags cannot serve."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache, reduce
 from itertools import compress
 from typing import Any, NamedTuple
@@ -36,8 +36,13 @@ class Column(NamedTuple):
 class Columns:
     """`items` gives each row's number and columns. It is called once for each column in use."""
 
-    def __init__(self, tags: TagIndex, items: Callable[[], Iterable[tuple[int, Json]]]) -> None:
-        self._tags, self._items = tags, items
+    def __init__(
+        self,
+        tags: TagIndex,
+        items: Callable[[], Iterable[tuple[int, Json]]],
+        decimal_comma_columns: Container[str],
+    ) -> None:
+        self._tags, self._items, self._decimal_comma_columns = tags, items, decimal_comma_columns
         self._facet, self._measures = cache(self._read_facet), cache(self._read_measures)
 
     def mask(self, required: Sequence[Filter]) -> Mask:
@@ -80,13 +85,20 @@ class Columns:
 
     def _read_measures(self, column: str, scale: Scale) -> Column:
         cells = ((row, item.get(column)) for row, item in self._items())
-        found = ((row, measured(value)) for row, cell in cells for value in cell_values(cell))
+        comma = column in self._decimal_comma_columns
+        found = (
+            (row, measured(value, comma)) for row, cell in cells for value in cell_values(cell)
+        )
         return Column.of((row, each[1]) for row, each in found if each and each[0] is scale)
 
 
-def meeting(records: Sequence[ItemRecord], required: Sequence[Filter]) -> list[ItemRecord]:
+def meeting(
+    records: Sequence[ItemRecord], required: Sequence[Filter], decimal_comma_columns: Container[str]
+) -> list[ItemRecord]:
     if not (records and required):
         return list(records)
     tags = TagIndex.of([record.tags for record in records])
-    columns = Columns(tags, lambda: enumerate(record.columns for record in records))
+    columns = Columns(
+        tags, lambda: enumerate(record.columns for record in records), decimal_comma_columns
+    )
     return list(compress(records, columns.mask(required)))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ddrerank.errors import InputError
-from ddrerank.features.columns import meeting
 from ddrerank.features.users import Profile
 from ddrerank.online.context import UserContext
 from ddrerank.online.search import Retrieved, Search
@@ -29,7 +28,7 @@ def alike(search: Search, liked: Sequence[str], disliked: Sequence[str], by: Lik
     if by == "lineage" and "lineage" not in manifest.signals:
         raise InputError("The served build has no lineage. Build it from dbt, or with --lineage.")
     records = search.reader.items(manifest, {*liked, *disliked})
-    items = {record.id: record.features for record in meeting(records, search.scope.access)}
+    items = {record.id: record.features for record in search.accessible(records)}
     for item in (item for item in (*liked, *disliked) if item not in items):
         raise InputError(f"Unknown item {item!r}. Give an item_id of the served build.")
     attention = [(items[item], 1 / len(liked)) for item in liked]

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ddrerank.blend.explanation import Explanation, explain
 from ddrerank.blend.formula import NO_BOOSTS
-from ddrerank.features.columns import meeting
 from ddrerank.matching.highlighter import Highlights
 from ddrerank.matching.matchers.editions import edition_of
 from ddrerank.online.assignment import Assignment
@@ -51,7 +50,7 @@ def _matching(search: Search, found: Retrieved) -> str | None:
 
     def parent_name() -> str:
         parents = search.reader.items(search.served.manifest, [item.get("parent_id") or " "])
-        return "".join(each.columns["name"] for each in meeting(parents, search.scope.access))
+        return "".join(each.columns["name"] for each in search.accessible(parents))
 
     return found.query.matching(item, parent_name).value
 

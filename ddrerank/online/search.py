@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ddrerank.config import MAX_WINDOW, Settings
+from ddrerank.features.columns import meeting
+from ddrerank.features.items import ItemRecord
 from ddrerank.limits import DEFAULT_FACET_SIZE
 from ddrerank.matching.matchers.names import OUTRIGHT_POINTS, whole_name_tag
 from ddrerank.matching.query import Requirement, TextQuery
@@ -106,6 +108,9 @@ class Search:
 
     def visible(self, user: UserContext) -> UserContext:
         return user.without_parent_names(self.served.manifest) if self.scope.access else user
+
+    def accessible(self, items: Sequence[ItemRecord]) -> list[ItemRecord]:
+        return meeting(items, self.scope.access, self.served.manifest.decimal_comma_columns)
 
     def plan(
         self,

@@ -53,11 +53,20 @@ def edit_build(
     removed = [item for item, new in changed.items() if new is None]
     put = [*filter(None, changed.values()), *_children(store, manifest, changed, before)]
     records = _records(store, manifest, put, removed) if put else []
-    columns = [*manifest.columns, *(Catalog.of(put).filterable if put else ())]
     count = manifest.items + len(changed.keys() - stored.keys()) - len(removed)
-    update = {"columns": list(dict.fromkeys(columns)), "items": count, **facts}
+    update = {"items": count, **(_with_columns(manifest, Catalog.of(put)) if put else {}), **facts}
     store.builds.change_items(edited := manifest.model_copy(update=update), records, removed)
     return edited
+
+
+def _with_columns(manifest: Manifest, put: Catalog) -> Json:
+    """What the manifest says of columns, with those that these items bring."""
+    new = [column for column in put.filterable if column not in manifest.columns]
+    with_commas = (column for column in put.decimal_comma_columns if column in new)
+    return {
+        "columns": [*manifest.columns, *new],
+        "decimal_comma_columns": (*manifest.decimal_comma_columns, *with_commas),
+    }
 
 
 def _children(

@@ -110,6 +110,7 @@ class Learner:
             columns_digest=data.catalog.digest,
             list_columns=self._settings.items.list_columns,
             text_columns=self._settings.items.text_columns,
+            decimal_comma_columns=data.catalog.decimal_comma_columns,
             language=self._settings.language,
             usual_length=self._indexed.usual_length,
             semantic=bool(self._settings.semantic),

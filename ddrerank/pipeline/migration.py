@@ -106,6 +106,7 @@ class _Conversion:
         changed = {"format": FORMAT, "build": build_id(facts["built_at"]), "previous": previous}
         added: Json = {"usual_length": self._indexed.usual_length, "numbers": _NUMBERS}
         added |= {"trusted_time": facts["built_at"], "columns_digest": self._catalog.digest}
+        added["decimal_comma_columns"] = self._catalog.decimal_comma_columns
         self.manifest = Manifest(
             **facts | changed | added | {"model_signals": models, "revision": 0}
         )

@@ -9,7 +9,13 @@ from ddrerank.text.tags import EVERY_ITEM
 from ddrerank.types import Json
 
 # These describe the items, or protect people, so they stay as the newer build had them.
-_ABOUT_COLUMNS = ("columns", "list_columns", "text_columns", "columns_digest")
+_ABOUT_COLUMNS = (
+    "columns",
+    "list_columns",
+    "text_columns",
+    "decimal_comma_columns",
+    "columns_digest",
+)
 _PROTECTIONS = ("access_columns", "excluded")
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -16,6 +16,7 @@ BOUNDS = ("at_least", "above", "at_most", "below")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
 _LARGEST = 1e308
 
 
@@ -36,23 +37,25 @@ class Range:
     highest: float
 
 
-def measured(value: object) -> tuple[Scale, float] | None:
+def measured(value: object, decimal_comma: bool = False) -> tuple[Scale, float] | None:
     """A number or an ISO time, also as text. A time counts in seconds, in UTC if it has no zone.
 
     >>> measured("1e3")[1], measured("1970-01-02")[1], measured("n/a"), measured(True)
     (1000.0, 86400.0, None, None)
     >>> measured("1,200")[1], measured("1 200 000.5")[1], measured("1,20"), measured("0,125")
     (1200.0, 1200000.5, None, None)
+    >>> [measured(each, decimal_comma=True)[1] for each in ("1,200", "1.200,5", "2.5", 1.125)]
+    [1.2, 1200.5, 2.5, 1.125]
     """
     if isinstance(value, bool) or not isinstance(value, str | Real | date):
         return None
     text = (value.isoformat() if isinstance(value, date) else str(value)).strip()
     if text[:1].isalpha():
         return None
-    if grouped := _THOUSANDS.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    if _NUMBER.fullmatch(text):
-        return (Scale.NUMBER, float(text)) if abs(float(text)) < _LARGEST else None
+    may_swap = decimal_comma and isinstance(value, str)
+    for reading in [text.translate(_SWAPPED_MARKS)] * may_swap + [text]:
+        if (number := _number(reading)) is not None:
+            return Scale.NUMBER, number
     if not _DAY.match(text):
         return None
     try:
@@ -60,6 +63,16 @@ def measured(value: object) -> tuple[Scale, float] | None:
     except ValueError:
         return None
     return Scale.TIME, time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def has_decimal_commas(cells: Iterable[str]) -> bool:
+    """Whether more of a column's cells are numbers when a comma marks decimals.
+
+    >>> has_decimal_commas(["1,250", "0,5"]), has_decimal_commas(["1,250", "350", "n/a"])
+    (True, False)
+    """
+    readings = ((_number(cell.translate(_SWAPPED_MARKS)), _number(cell)) for cell in cells)
+    return sum((point is None) - (comma is None) for comma, point in readings) > 0
 
 
 def range_of(column: str, bounds: Mapping[str, object]) -> Range:
@@ -87,3 +100,10 @@ def range_of(column: str, bounds: Mapping[str, object]) -> Range:
     if len(scales) > 1:
         raise InputError(f"The filter on {column!r} mixes a number with a time.")
     return Range(column, scales.pop(), lowest, highest)
+
+
+def _number(text: str) -> float | None:
+    """With a point for decimals, and any other mark between thousands."""
+    if grouped := _THOUSANDS.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    return float(text) if _NUMBER.fullmatch(text) and abs(float(text)) < _LARGEST else None

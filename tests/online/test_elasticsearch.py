@@ -21,11 +21,11 @@ def test_the_dot_product_of_what_is_sent_and_stored_is_the_explained_one(folder)
     boosts = user.context(served, NOW.timestamp(), served.weights).boosts
     (item,) = services.store.reader.items(served.manifest, [hit.id])
 
-    stored = to_document(item, "dense_vector")["dense"]
+    manifest = served.manifest.model_copy(update={"vectors": "dense_vector"})
+    stored = to_document(item, manifest)["dense"]
     product = np.dot(signal_params(boosts, {})["vector"], stored)
     assert np.exp(product) == pytest.approx(hit.explanation.signals["content"].factor, rel=1e-3)
     assert product > 0
-    manifest = served.manifest.model_copy(update={"vectors": "dense_vector"})
     assert items_template(manifest)["mappings"]["properties"]["dense"]["dims"] == len(stored)
 
 

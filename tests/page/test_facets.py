@@ -179,3 +179,15 @@ def test_the_command_and_async_calls_agree(store, page):
     suggested = json.loads(store.run("suggest", "ana", "cl", "--json").stdout)["hits"]
     assert [hit["id"] for hit in suggested] == ids(asyncio.run(asked()))
     assert ids(asyncio.run(asked())) == ids(page.suggest("ana", "cl"))
+
+
+def test_a_range_reads_each_column_by_its_own_decimal_mark(place, tmp_path):
+    rows = ["item_id;name;gb;rows", "a;a;1,250;1,250", "b;b;0,5;350", "c;c;1.200,5;1,200,000"]
+    (tmp_path / "items.csv").write_text("\n".join(rows))
+    place.build(tmp_path / "items.csv")
+    place.change([{"item_id": "a", "cost": "2,125"}, {"item_id": "b", "cost": "2,5"}])
+
+    assert place.visible({"gb": {"above": 0.4, "at_most": 1.25}}) == {"a", "b"}
+    assert place.visible({"gb": {"at_least": 1200.5}}) == {"c"}
+    assert place.visible({"rows": {"at_least": 1250}}) == {"a", "c"}
+    assert place.visible({"cost": {"below": 2.2}}) == {"a"}

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -111,9 +111,20 @@ class FolderReader:
         self._state.close()
 
     def _loaded(self, manifest: Manifest) -> _Loaded:
-        return self._arrays(manifest.build, manifest.revision, *manifest.numbers)
+        return self._arrays(
+            manifest.build,
+            manifest.revision,
+            tuple(manifest.numbers),
+            manifest.decimal_comma_columns,
+        )
 
-    def _load_arrays(self, build: str, revision: int, *numbers: str) -> _Loaded:
+    def _load_arrays(
+        self,
+        build: str,
+        revision: int,
+        numbers: Sequence[str],
+        decimal_comma_columns: Container[str],
+    ) -> _Loaded:
         # This block is freed at once, which makes glibc keep freed memory for reuse. Otherwise it
         # returns each search's arrays to the system, and `recommend` takes up to thrice as long.
         np.empty(_LARGE_BLOCK_BYTES, np.uint8)
@@ -125,7 +136,7 @@ class FolderReader:
             stored = self._folder(build).database.pages("source", "items", "true")
             return ((row_of[n], orjson.loads(source)) for n, source in stored if n in row_of)
 
-        return _Loaded(items, rowids, Columns(items.tags, sources))
+        return _Loaded(items, rowids, Columns(items.tags, sources, decimal_comma_columns))
 
 
 def _best_of_groups(

@@ -157,7 +157,7 @@ class EngineBuilds:
 
 
 def _item_actions(items: Iterable[ItemRecord], manifest: Manifest) -> Iterator[bytes]:
-    return (bulk.action("index", item.id, to_document(item, manifest.vectors)) for item in items)
+    return (bulk.action("index", item.id, to_document(item, manifest)) for item in items)
 
 
 def _user_action(record: UserRecord) -> bytes:

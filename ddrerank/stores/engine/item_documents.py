@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode, b64encode
+from collections.abc import Container
 from functools import lru_cache
 
 import orjson
@@ -55,9 +56,9 @@ def signal_fields(item: ItemRecord, vectors: str) -> Json:
     }
 
 
-def to_document(item: ItemRecord, vectors: str) -> Json:
+def to_document(item: ItemRecord, manifest: Manifest) -> Json:
     impacts, tags = item.tags.split()
-    return _column_fields(item.columns) | {
+    return _column_fields(item.columns, manifest.decimal_comma_columns) | {
         "id": item.id,
         "name_length": item.name_length,
         "tags": tags,
@@ -69,29 +70,30 @@ def to_document(item: ItemRecord, vectors: str) -> Json:
         # As one string, which the engine need not parse. It holds the vector too, since
         # Elasticsearch hides a dense_vector from `_source`.
         "features": orjson.dumps(tuple(item.features)).decode(),
-        **signal_fields(item, vectors),
+        **signal_fields(item, manifest.vectors),
     }
 
 
-def _column_fields(item: Json) -> Json:
+def _column_fields(item: Json, decimal_comma_columns: Container[str]) -> Json:
     edition = edition_of(item)
     fields: Json = {GROUP_FIELD: edition.group, EDITION_FIELD: edition.order}
     for column, cell in item.items():
         if column == "item_id":  # Its facet is the field `id`, and it would only crowd the cache.
-            fields |= _range_fields(column, cell)
+            fields |= _range_fields(column, cell, column in decimal_comma_columns)
         elif column not in UNFILTERABLE:
-            is_list = isinstance(cell, (list, dict))
-            fields |= _cell_fields(column, cell) if is_list else _scalar_fields(column, cell)
+            of_cell = _cell_fields if isinstance(cell, (list, dict)) else _scalar_fields
+            fields |= of_cell(column, cell, column in decimal_comma_columns)
     return fields
 
 
-def _cell_fields(column: str, cell: object) -> Json:
-    return {facet_field(column): facet_values(column, cell)} | _range_fields(column, cell)
+def _cell_fields(column: str, cell: object, decimal_comma: bool) -> Json:
+    facet = {facet_field(column): facet_values(column, cell)}
+    return facet | _range_fields(column, cell, decimal_comma)
 
 
-def _range_fields(column: str, cell: object) -> Json:
+def _range_fields(column: str, cell: object, decimal_comma: bool) -> Json:
     fields: Json = {}
-    for scale, number in filter(None, map(measured, cell_values(cell))):
+    for scale, number in filter(None, (measured(v, decimal_comma) for v in cell_values(cell))):
         fields.setdefault(range_field(column, scale), []).append(number)
     return fields
 
