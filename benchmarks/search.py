@@ -22,8 +22,8 @@ WEIGHTS = {
 
 
 def with_heavy_user(events):
-    busiest = events[events.item_id.str.startswith("t0_")]
-    added = busiest.sample(HEAVY_EVENTS, replace=True, random_state=0).assign(user_id=HEAVY_USER)
+    one_tenant = events[~events.item_id.str.match(r"t[1-9]\d*_")]
+    added = one_tenant.sample(HEAVY_EVENTS, replace=True, random_state=0).assign(user_id=HEAVY_USER)
     return pd.concat([events, added])
 
 
