@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
+_FROM_FULL_WIDTH = str.maketrans("＋，－．０１２３４５６７８９", "+,-.0123456789")
 _LARGEST = 1e308
 
 
@@ -44,7 +45,7 @@ def measured(value: object, decimal_comma: bool = False) -> tuple[Scale, float] 
     (1000.0, 86400.0, None, None)
     >>> measured("1,200")[1], measured("1 200 000.5")[1], measured("1,20"), measured("0,125")
     (1200.0, 1200000.5, None, None)
-    >>> [measured(each, decimal_comma=True)[1] for each in ("1,200", "1.200,5", "2.5", 1.125)]
+    >>> [measured(each, decimal_comma=True)[1] for each in ("1,200", "1.200,5", "２.５", 1.125)]
     [1.2, 1200.5, 2.5, 1.125]
     """
     if isinstance(value, bool) or not isinstance(value, str | Real | date):
@@ -52,6 +53,7 @@ def measured(value: object, decimal_comma: bool = False) -> tuple[Scale, float] 
     text = (value.isoformat() if isinstance(value, date) else str(value)).strip()
     if text[:1].isalpha():
         return None
+    text = text.translate(_FROM_FULL_WIDTH)
     may_swap = decimal_comma and isinstance(value, str)
     for reading in [text.translate(_SWAPPED_MARKS)] * may_swap + [text]:
         if (number := _number(reading)) is not None:
