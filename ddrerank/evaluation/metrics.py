@@ -69,9 +69,9 @@ class Rankings:
         """The metrics of each list, cut at `k`. They are NaN for a list with no relevant item."""
         ranks, places = np.where(self._ranks <= k, self._ranks, np.inf), self._places
         found = self._sums(ranks <= k)
+        ideal = self._sums((places <= k) / np.log2(1 + places))
         return {
-            "ndcg": self._sums(1 / np.log2(1 + ranks))
-            / self._sums((places <= k) / np.log2(1 + places)),
+            "ndcg": self._sums(1 / np.log2(1 + ranks)) / ideal,
             "mrr": self._sums((places == 1) / ranks),
             "map": self._sums(places / ranks) / self._relevant,
             "precision": found / k,
@@ -86,9 +86,8 @@ class Rankings:
         return np.asarray(wrong / np.maximum(candidates - self._sums(np.isfinite(self._ranks)), 1))
 
     def _sums(self, values: Floats | Mask) -> Floats:
-        return np.where(
-            self._relevant, np.bincount(self._lists, values, len(self._relevant)), np.nan
-        )
+        sums = np.bincount(self._lists, values, len(self._relevant))
+        return np.where(self._relevant, sums, np.nan)
 
 
 def variety(tops: Sequence[Ints], users: Sequence[int], vectors: Floats) -> dict[str, float]:

@@ -88,17 +88,13 @@ class TextScore:
         for row, points in zip(degrees, every, strict=True):
             positions, degree = items.meeting(points.condition)
             row[positions] = degree
-        amounts = (
-            degrees * np.array([points.amount(self.coefficients) for points in every])[:, None]
-        )
+        amounts = np.array([points.amount(self.coefficients) for points in every])
         for start, end in pairwise(accumulate(map(len, self.groups), initial=0)):
-            if end > start + 1:  # Only the best of a group is earned.
-                degrees[start:end] *= np.arange(end - start)[:, None] == amounts[start:end].argmax(
-                    0
-                )
-        found = {
-            WORDS: self.base + ALL_WORDS_POINTS * (np.array([p.words for p in every]) @ degrees)
-        }
+            if end - start > 1:  # Only the best of a group's points are earned.
+                best = (amounts[start:end, None] * degrees[start:end]).argmax(axis=0)
+                degrees[start:end] *= np.arange(end - start)[:, None] == best
+        matched = np.array([points.words for points in every]) @ degrees
+        found = {WORDS: self.base + ALL_WORDS_POINTS * matched}
         for points, earned in zip(every, degrees, strict=True):
             found[points.feature] = found.get(points.feature, 0) + earned * points.value
         return found | {MEANING: self.meaning.steps(items, vectors)} if self.meaning else found
