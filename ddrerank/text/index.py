@@ -72,7 +72,8 @@ class TagIndex:
         hashes.sort()
         hashes = hashes[np.r_[True, hashes[1:] != hashes[:-1]][: len(hashes)]]
         tags = np.concatenate([hashes.searchsorted(b.hashes)[b.tags] for b in blocks])
-        starts = np.r_[0, np.cumsum(np.bincount(tags, minlength=len(hashes)))]
+        holders = np.bincount(tags, minlength=len(hashes))  # A block may list a tag that none has.
+        hashes, starts = hashes[holders > 0], np.r_[0, np.cumsum(holders[holders > 0])]
         counts = np.concatenate([block.counts for block in blocks])
         # Tag, row and impact are packed into one number, since a sort is quicker than an argsort.
         packed, row_bits = tags, len(counts).bit_length()

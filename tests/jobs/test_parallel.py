@@ -12,7 +12,7 @@ from tests.support.samples import bank_frames
 # Each runs in a new process, since a process with other threads, as pytest has, is not forked.
 TWO_CORES = "import os; os.sched_getaffinity = lambda _: {0, 1}\n"
 LEARNING = """
-import orjson
+import dataclasses
 from ddrerank.blend.tuning import Tuning
 from ddrerank.config import load_settings
 from ddrerank.pipeline.learning import Learner
@@ -24,7 +24,7 @@ data, learner = dataset("items.csv", "events.csv"), Learner(load_settings(), Tun
 draft = learner.fitted(learner.draft(data, previous=None, secret="", vectors="binary"))
 assert draft.examples
 print([each.stored() for each in draft.examples], draft.manifest.fitted, draft.indexed.tables())
-print([array.tolist() for array in list(vars(draft.indexed.index).values())[1:]])
+print([array.tolist() for array in dataclasses.astuple(draft.indexed.index)[1:]])
 print("forked" if os.times().children_user else "alone")
 """
 
