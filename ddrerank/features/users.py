@@ -86,7 +86,7 @@ class Profile:
             use = uses.get(event.item) or Use(event.item, parent, 0, -math.inf)
             uses[event.item] = use._replace(times=use.times + weight, last=max(use.last, event.at))
         chosen = [(event.query_key, event.item) for event, _ in events[::-1] if event.query_key]
-        choices = latest_choices([*chosen, *((key, item) for key, item in self.choices)])
+        choices = latest_choices([*chosen, *self.choices])
         return replace(self, uses=worth_keeping(uses.values()), choices=choices)
 
     def attention(self, items: Mapping[str, ItemFeatures]) -> Attention:
@@ -102,7 +102,7 @@ class Profile:
 
 
 def latest_choices(choices: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return list(dict.fromkeys(choices))[:KEPT_CHOICES]
+    return list(dict.fromkeys((key, item) for key, item in choices))[:KEPT_CHOICES]
 
 
 def worth_keeping(uses: Iterable[Use]) -> list[Use]:

@@ -19,7 +19,7 @@ Number = TypeVar("Number", bound=np.generic)
 
 _ITEMS_PER_BLOCK = 20_000
 _CACHED_TAGS = 2**14
-# Measured: past this many postings, a binary search for each selected row is quicker than a scan.
+# Chosen. Past this many postings, each selected row is found by binary search and not by a scan.
 _SCANNED_PER_ROW, _ALWAYS_SCANNED = 16, 1_000
 _DEGREES = np.array(list(map(degree_of, range(FULL_IMPACT + 1))))
 

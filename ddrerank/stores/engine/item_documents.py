@@ -78,21 +78,14 @@ def _column_fields(item: Json, decimal_comma_columns: Container[str]) -> Json:
     edition = edition_of(item)
     fields: Json = {GROUP_FIELD: edition.group, EDITION_FIELD: edition.order}
     for column, cell in item.items():
-        if column == "item_id":  # Its facet is the field `id`, and it would only crowd the cache.
-            fields |= _range_fields(column, cell, column in decimal_comma_columns)
-        elif column not in UNFILTERABLE:
+        if column not in UNFILTERABLE:
             of_cell = _cell_fields if isinstance(cell, (list, dict)) else _scalar_fields
             fields |= of_cell(column, cell, column in decimal_comma_columns)
     return fields
 
 
 def _cell_fields(column: str, cell: object, decimal_comma: bool) -> Json:
-    facet = {facet_field(column): facet_values(column, cell)}
-    return facet | _range_fields(column, cell, decimal_comma)
-
-
-def _range_fields(column: str, cell: object, decimal_comma: bool) -> Json:
-    fields: Json = {}
+    fields: Json = {facet_field(column): facet_values(column, cell)}
     for scale, number in filter(None, (measured(v, decimal_comma) for v in cell_values(cell))):
         fields.setdefault(range_field(column, scale), []).append(number)
     return fields
