@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import rattler
+from filelock import FileLock
 
 # Servers refuse to run as root, so root runs them as `nobody`.
 UNPRIVILEGED = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}
@@ -22,7 +23,8 @@ def installed(*specs):
         records = await rattler.solve(["conda-forge"], specs, virtual_packages=platform)
         await rattler.install(records, prefix, show_progress=False)
 
-    if not (prefix / "complete").exists():
-        asyncio.run(download())
-        (prefix / "complete").touch()
+    with FileLock(f"{prefix}.lock"):  # Tests run in several processes.
+        if not (prefix / "complete").exists():
+            asyncio.run(download())
+            (prefix / "complete").touch()
     return prefix

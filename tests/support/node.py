@@ -53,12 +53,16 @@ def wait_until_ready(url, process, log):
 
 
 @contextmanager
-def running_node(*, version=VERSION, port=None, heap="1g", cluster=None):
-    """Yield the URL of a fresh node. `cluster` holds the settings that join it to others."""
+def running_node(*, version=VERSION, port=None, heap="1g", cluster=None, timed=False):
+    """Yield the URL of a fresh node. `cluster` holds the settings that join it to others.
+
+    Only a node that is `timed` gets Java's optimising compiler, which takes a third of the node's
+    CPU time during the tests.
+    """
     prefix = installed(f"opensearch=={version}", "openjdk=21")
     home = prefix / "libexec/opensearch"
     (home / "plugins").mkdir(exist_ok=True)
-    port = port or free_port()
+    port, highest_tier = port or free_port(), 4 if timed else 1
     with tempfile.TemporaryDirectory(prefix="ddrerank-node-") as scratch:
         folder = Path(scratch)
         settings = {
@@ -76,7 +80,7 @@ def running_node(*, version=VERSION, port=None, heap="1g", cluster=None):
             "OPENSEARCH_JAVA_HOME": str(prefix / "lib/jvm"),
             "OPENSEARCH_PATH_CONF": str(folder / "config"),
             "OPENSEARCH_TMPDIR": str(folder / "tmp"),
-            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
+            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap} -XX:TieredStopAtLevel={highest_tier}",
         }
         log = folder / "node.log"
         with log.open("w") as output:
@@ -102,7 +106,8 @@ def main():
     parser.add_argument("--version", default=VERSION)
     parser.add_argument("--heap", default="2g")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), running_node(**vars(parser.parse_args())) as url:
+    options = vars(parser.parse_args())
+    with suppress(KeyboardInterrupt), running_node(timed=True, **options) as url:
         print(f"OpenSearch is at {url}; Ctrl-C stops it and deletes its data.", flush=True)
         signal.pause()
 
