@@ -25,7 +25,8 @@ ITEM_COLUMNS = ("item_id", "name")
 TEXT_COLUMNS = (*ITEM_COLUMNS, "parent_id", "description", "created_at")  # Never lists.
 
 _ROWS_PER_BLOCK = 20_000
-_MARKED_NUMBER, _NUMBERS_SAMPLED = "^[^a-zA-Z]*[0-9][.,][0-9]", 10_000
+# Numbers that have a mark, or are too small to have one between thousands.
+_TELLING_NUMBER, _NUMBERS_SAMPLED = "^[^a-zA-Z]*[0-9][.,][0-9]|^[-+]?[0-9]{1,3}$", 10_000
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ class Catalog:
 
     @cached_property
     def decimal_comma_columns(self) -> tuple[str, ...]:
-        def marked_numbers(column: str) -> list[str]:
+        def telling_numbers(column: str) -> list[str]:
             cells = self.frame[column].astype("str")
-            return list(cells[cells.str.contains(_MARKED_NUMBER)].unique()[:_NUMBERS_SAMPLED])
+            return list(cells[cells.str.contains(_TELLING_NUMBER)].unique()[:_NUMBERS_SAMPLED])
 
-        return tuple(name for name in self.filterable if has_decimal_commas(marked_numbers(name)))
+        return tuple(name for name in self.filterable if has_decimal_commas(telling_numbers(name)))
 
     def rows(self, ids: Any) -> Ints:
         """The row of each id; -1 for an unknown one."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -15,6 +15,8 @@ BOUNDS = ("at_least", "above", "at_most", "below")
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
+_PADDED = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{2}0")
+_BELOW_A_THOUSAND = re.compile(r"[-+]?[1-9][0-9]{0,2}")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
 _FROM_FULL_WIDTH = str.maketrans("＋，－．０１２３４５６７８９", "+,-.0123456789")
@@ -67,14 +69,19 @@ def measured(value: object, decimal_comma: bool = False) -> tuple[Scale, float] 
     return Scale.TIME, time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
-def has_decimal_commas(cells: Iterable[str]) -> bool:
-    """Whether more of a column's cells are numbers when a comma marks decimals.
+def has_decimal_commas(cells: Collection[str]) -> bool:
+    """Whether a column's cells are written with a comma for decimals and a point for thousands.
 
     >>> has_decimal_commas(["1,250", "0,5"]), has_decimal_commas(["1,250", "350", "n/a"])
     (True, False)
+    >>> has_decimal_commas(["1.200", "350"]), has_decimal_commas(["1.200", "350.000"])
+    (True, False)
     """
     readings = ((_number(cell.translate(_SWAPPED_MARKS)), _number(cell)) for cell in cells)
-    return sum((point is None) - (comma is None) for comma, point in readings) > 0
+    if lead := sum((point is None) - (comma is None) for comma, point in readings):
+        return lead > 0
+    # A program that writes 1.2 as `1.200` would write 350 as `350.000`.
+    return any(map(_PADDED.fullmatch, cells)) and any(map(_BELOW_A_THOUSAND.fullmatch, cells))
 
 
 def range_of(column: str, bounds: Mapping[str, object]) -> Range:

@@ -3,6 +3,7 @@ import json
 from collections import Counter
 from datetime import UTC, date, datetime
 
+import pandas as pd
 import pytest
 
 from ddrerank import AsyncRanker, InputError
@@ -191,3 +192,16 @@ def test_a_range_reads_each_column_by_its_own_decimal_mark(place, tmp_path):
     assert place.visible({"gb": {"at_least": 1200.5}}) == {"c"}
     assert place.visible({"rows": {"at_least": 1250}}) == {"a", "c"}
     assert place.visible({"cost": {"below": 2.2}}) == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "large"),
+    [
+        (["1.200", "350", "15.432"], {"a", "c"}),
+        (["1.200", "350.000", "0"], set()),
+        (["1.200", "350", "0.125"], set()),
+    ],
+)
+def test_a_point_in_a_column_of_whole_numbers_marks_thousands(place, cells, large):
+    place.build(pd.DataFrame({"item_id": list("abc"), "name": "party", "rows": cells}))
+    assert place.visible({"rows": {"at_least": 1000}}) == large
