@@ -1,5 +1,6 @@
 """Content vectors from word2vec, trained on the catalog's own text."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -21,9 +22,7 @@ class Word2Vec(ContentModel, SkipGram):
 
     def encode(self, fields: list[tuple[list[str], float]], run: Run) -> Floats:
         columns = [texts for texts, _ in fields]
-        sentences = [
-            words(text) for text in dict.fromkeys(map(" ".join, zip(*columns, strict=True)))
-        ]
+        sentences = list(_sentences(columns, self.window))
         learned = self.embed(lambda: sentences, run.seed)
         vocabulary, counts = word_counts(columns)
         rows = np.array([vocabulary[word] for word in learned.tokens], int)
@@ -35,3 +34,20 @@ class Word2Vec(ContentModel, SkipGram):
             w * unit_rows(matrix @ vectors) for matrix, (_, w) in zip(counts, fields, strict=True)
         )
         return np.asarray(sum(parts), np.float32)
+
+
+def _sentences(columns: list[list[str]], window: int) -> Iterator[list[str]]:
+    """One for each distinct item. Copies of a table share a description, so a field's text that
+    was seen before is cut to the words that can pair with the field before it.
+
+    >>> list(_sentences([["eu", "us"], ["all open orders", "all open orders"]], window=1))
+    [['eu', 'all', 'open', 'orders'], ['us', 'all']]
+    """
+    starts: dict[str, list[str]] = {}
+    for texts in dict.fromkeys(zip(*columns, strict=True)):
+        sentence = []
+        for text in texts:
+            found = starts.get(text) or words(text)
+            starts[text] = found[:window]
+            sentence += found
+        yield sentence
