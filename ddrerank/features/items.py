@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from ddrerank.text.conditions import AllOf, Condition
 from ddrerank.text.index import TagIndex
@@ -63,6 +64,27 @@ class ItemTable:
             },
             vectors=decoded([each.features.vector for each in records]),
             meanings=decoded([each.meaning for each in records]),
+        )
+
+    @classmethod
+    def merged(cls, size: int, parts: Sequence[tuple["ItemTable", Ints]]) -> "ItemTable":
+        """Each table comes with the new row of each of its items, or -1 to leave the item out."""
+        tables, new_rows = zip(*parts, strict=True)
+
+        def column(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+            # The spare last row takes the items that are left out.
+            merged = np.zeros((size + 1, *max(a.shape[1:] for a in arrays)), arrays[0].dtype)
+            for array, rows in zip(arrays, new_rows, strict=True):
+                if array.size:  # Items that have no vectors have no width either.
+                    merged[rows] = array
+            return merged[:-1]
+
+        return cls(
+            tags=TagIndex.merged(size, [(table.tags, rows) for table, rows in parts]),
+            created=column([table.created for table in tables]),
+            numbers={n: column([table.numbers[n] for table in tables]) for n in tables[0].numbers},
+            vectors=column([table.vectors for table in tables]),
+            meanings=column([table.meanings for table in tables]),
         )
 
     def matches(self, required: Sequence[Condition], until: float | None = None) -> Ints:

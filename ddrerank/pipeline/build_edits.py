@@ -44,23 +44,29 @@ def apply_held(store: Store, build: str, ids: Collection[str] | None = None) -> 
 def edit_build(
     store: Store, manifest: Manifest, items: Mapping[str, Json | None], **facts: object
 ) -> Manifest:
-    """`items` has each one's columns, or None to remove it. `facts` go into the manifest."""
+    """`items` has each one's columns, or None to remove it. `facts` go into the manifest.
+
+    The store is called even if it has these columns already. An edit that was interrupted may have
+    stored them without making them searchable.
+    """
+    if not (items or facts):
+        return manifest
     stored = {item.id: item for item in store.reader.items(manifest, items)}
     before = {item: record.columns for item, record in stored.items()}
     changed = {item: new for item, new in items.items() if new != before.get(item)}
-    if not (changed or facts):
-        return manifest
     removed = [item for item, new in changed.items() if new is None]
-    put = [*filter(None, changed.values()), *_children(store, manifest, changed, before)]
+    # Children come first, since a repeated edit finds them only while their parent is unchanged.
+    put = [*_children(store, manifest, changed, before), *filter(None, changed.values())]
     records = _records(store, manifest, put, removed) if put else []
     count = manifest.items + len(changed.keys() - stored.keys()) - len(removed)
-    update = {"items": count, **(_with_columns(manifest, Catalog.of(put)) if put else {}), **facts}
+    update = {"items": count, **_with_columns(manifest, items), **facts}
     store.builds.change_items(edited := manifest.model_copy(update=update), records, removed)
     return edited
 
 
-def _with_columns(manifest: Manifest, put: Catalog) -> Json:
+def _with_columns(manifest: Manifest, items: Mapping[str, Json | None]) -> Json:
     """What the manifest says of columns, with those that these items bring."""
+    put = Catalog.of([*filter(None, items.values())])
     new = [column for column in put.filterable if column not in manifest.columns]
     with_commas = (column for column in put.decimal_comma_columns if column in new)
     return {

@@ -99,7 +99,10 @@ class Builds(Protocol):
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
     ) -> None:
-        """Change a finished build's items, and store its new manifest."""
+        """Change a finished build's items, and store its new manifest.
+
+        This also makes searchable what an interrupted change had stored.
+        """
 
     def size_in_bytes(self, build: str) -> int: ...
 

@@ -68,24 +68,47 @@ class TagIndex:
     @classmethod
     def joined(cls, blocks: Sequence[Postings]) -> "TagIndex":
         """From the postings of consecutive blocks of items."""
-        hashes = np.concatenate([block.hashes for block in blocks])
-        hashes.sort()
-        hashes = hashes[np.r_[True, hashes[1:] != hashes[:-1]][: len(hashes)]]
+        hashes = _union([block.hashes for block in blocks])
         tags = np.concatenate([hashes.searchsorted(b.hashes)[b.tags] for b in blocks])
-        holders = np.bincount(tags, minlength=len(hashes))  # A block may list a tag that none has.
-        hashes, starts = hashes[holders > 0], np.r_[0, np.cumsum(holders[holders > 0])]
         counts = np.concatenate([block.counts for block in blocks])
+        rows = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+        impacts = np.concatenate([block.impacts for block in blocks])
+        return cls._sorted(len(counts), hashes, tags, rows, impacts)
+
+    @classmethod
+    def merged(cls, size: int, parts: Sequence[tuple["TagIndex", Ints]]) -> "TagIndex":
+        """Each index comes with the new row of each of its items, or -1 to leave the item out."""
+        hashes = _union([old.hashes for old, _ in parts])
+        tags = np.concatenate(
+            [hashes.searchsorted(old.hashes).repeat(np.diff(old.starts)) for old, _ in parts]
+        )
+        rows = np.concatenate([new_rows[old.rows] for old, new_rows in parts])
+        impacts, is_kept = np.concatenate([old.impacts for old, _ in parts]), rows >= 0
+        return cls._sorted(size, hashes, tags[is_kept], rows[is_kept], impacts[is_kept])
+
+    @classmethod
+    def _sorted(
+        cls,
+        size: int,
+        hashes: NDArray[np.uint64],
+        tags: Ints,
+        rows: Ints,
+        impacts: NDArray[np.uint8],
+    ) -> "TagIndex":
+        """From postings in any order. `tags` are positions in `hashes`, and are overwritten."""
+        holders = np.bincount(tags, minlength=len(hashes))  # There may be a tag that no item has.
+        hashes, starts = hashes[holders > 0], np.r_[0, np.cumsum(holders[holders > 0])]
         # Tag, row and impact are packed into one number, since a sort is quicker than an argsort.
-        packed, row_bits = tags, len(counts).bit_length()
+        packed, row_bits = tags, size.bit_length()
         packed <<= row_bits
-        packed |= np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+        packed |= rows
         packed <<= 8
-        packed |= np.concatenate([block.impacts for block in blocks])
+        packed |= impacts
         packed.sort()
         impacts = packed.astype(np.uint8)
         packed >>= 8
         packed &= (1 << row_bits) - 1
-        return cls(len(counts), hashes, starts, packed.astype(np.int32), impacts)
+        return cls(size, hashes, starts, packed.astype(np.int32), impacts)
 
     def counts(self, tags: Iterable[str]) -> Ints:
         """How many items have each tag."""
@@ -111,6 +134,12 @@ class TagIndex:
     def mask(self, condition: Condition) -> Mask:
         """Which items meet the condition."""
         return Selection(self).mask(condition)
+
+
+def _union(parts: Sequence[NDArray[np.uint64]]) -> NDArray[np.uint64]:
+    """As `np.unique`, whose hash table is many times slower for so many distinct values."""
+    hashes = np.sort(np.concatenate(parts))
+    return np.asarray(hashes[np.r_[True, hashes[1:] != hashes[:-1]][: len(hashes)]])
 
 
 class Selection:

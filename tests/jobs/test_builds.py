@@ -219,14 +219,26 @@ def test_the_fit_and_its_check_follow_the_admins_synonyms_and_rules(folder):
     assert folder.build(items, log).quality.personal_mrr < 0.8 * with_synonym.personal_mrr
 
 
-def test_a_folder_keeps_the_arrays_that_its_rows_would_give(folder):
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [],
+        [{"remove": ["Z", "crm.party"]}],
+        [{"items": [{"item_id": "new", "name": "a"}, {"item_id": "é", "name": "a longer name"}]}],
+        [{"remove": "é"}, {"items": [{"item_id": "é", "name": "back"}], "remove": "hr.party"}],
+    ],
+    ids=["built", "removed", "put", "both"],
+)
+def test_a_folder_keeps_the_arrays_that_its_rows_would_give(folder, changes):
     odd = pd.DataFrame({"item_id": ["\uffff", "😀", "Z", "é"], "name": "party"})
     folder.build(pd.concat([small_items(), odd]), small_events())
+    for change in changes:
+        folder.change(**change)
     store = folder.ranker().services.store
     manifest = store.manifest()
-    store.builds.settle(manifest.model_copy(update={"revision": 1}))
-    built, remade = (
+    store.builds.settle(manifest.model_copy(update={"revision": manifest.revision + 1}))
+    kept, remade = (
         {file.name: file.read_bytes() for file in arrays.iterdir()}
         for arrays in sorted(store.builds.folder(manifest.build).path.glob("arrays-*"))
     )
-    assert built == remade
+    assert kept == remade

@@ -101,18 +101,26 @@ class BuildFolder:
             rows = self.database.rows(sql, orjson.dumps(list(ids)).decode())
         return ((number, _from_row(*row)) for number, *row in rows)
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        """Keeps two changes of the items from writing the same arrays. A crash releases it."""
-        with closing(Database(self.path / "changing.sqlite", _CHANGE_SECONDS)) as lock:
-            lock.create("")
-            with lock.transaction():
-                yield
+    def change_items(
+        self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
+    ) -> None:
+        """Change the rows, write the next revision's arrays, and only then save its manifest."""
+        with self._changing():
+            last = (self.manifest() or manifest).revision
+            revised = manifest.model_copy(update={"revision": last + 1})
+            old = self.load_arrays(last, manifest.numbers)
+            # The next arrays' folder is made before any row changes. If it is there already, a
+            # change was interrupted, and the old arrays may be out of date for any row.
+            was_interrupted = self._arrays(last + 1).exists()
+            self._arrays(last + 1).mkdir(exist_ok=True)
+            self.put_items(put)
+            self.delete("items", "id", removed)
+            self.save_arrays(revised, None if was_interrupted else self._updated(old, put))
+            self.save_manifest(revised)
 
     def save_arrays(self, manifest: Manifest, table: ItemTable | None = None) -> None:
         """Write the arrays of this revision of the items, and keep the last for its readers."""
-        sql = "SELECT number FROM items ORDER BY name_length, id"
-        rowids = [number for (number,) in self.database.rows(sql)]
+        rowids = self._rowids()
         if table is None:
             slim = {number: _slim(item) for number, item in self.items()}
             table = ItemTable.of([slim[number] for number in rowids], manifest.numbers)
@@ -138,6 +146,29 @@ class BuildFolder:
         except (FileNotFoundError, ValueError, EOFError):
             lost = f"A file in {self._arrays(revision)} is lost or damaged."
             raise NotBuiltError(f"{lost} Run `ddrerank build`, or `ddrerank rollback`.") from None
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Keeps two changes of the items from writing the same arrays. A crash releases it."""
+        with closing(Database(self.path / "changing.sqlite", _CHANGE_SECONDS)) as lock:
+            lock.create("")
+            with lock.transaction():
+                yield
+
+    def _updated(self, old: Arrays, put: Sequence[ItemRecord]) -> ItemTable:
+        """The table of the rows as they are now, of which only those `put` are read."""
+        row_of = {number: row for row, number in enumerate(self._rowids())}
+        written = dict(self.items([item.id for item in put]))
+        new_rows = np.array([row_of.pop(number) for number in written], np.int32)
+        old_rows = np.array([row_of.get(number, -1) for number in old.rowids.tolist()], np.int32)
+        new = ItemTable.of(list(written.values()), old.items.numbers)
+        size = len(row_of) + len(written)
+        return ItemTable.merged(size, [(old.items, old_rows), (new, new_rows)])
+
+    def _rowids(self) -> list[int]:
+        """In the order of the arrays' rows."""
+        sql = "SELECT number FROM items ORDER BY name_length, id"
+        return [number for (number,) in self.database.rows(sql)]
 
     def _arrays(self, revision: int) -> Path:
         return self.path / f"arrays-{revision}"

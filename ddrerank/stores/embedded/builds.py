@@ -111,13 +111,8 @@ class FolderBuilds:
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
     ) -> None:
-        with self._opened(manifest.build) as folder, folder.changing():
-            folder.put_items(put)
-            folder.delete("items", "id", removed)
-            revision = (folder.manifest() or manifest).revision + 1
-            revised = manifest.model_copy(update={"revision": revision})
-            folder.save_arrays(revised)
-            folder.save_manifest(revised)
+        with self._opened(manifest.build) as folder:
+            folder.change_items(manifest, put, removed)
 
     def size_in_bytes(self, build: str) -> int:
         return sum(path.stat().st_size for path in self.folder(build).path.rglob("*.*"))
