@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +84,8 @@ class TagIndex:
         )
         rows = np.concatenate([new_rows[old.rows] for old, new_rows in parts])
         impacts, is_kept = np.concatenate([old.impacts for old, _ in parts]), rows >= 0
-        return cls._sorted(size, hashes, tags[is_kept], rows[is_kept], impacts[is_kept])
+        # The stable sort is quick on postings that are nearly in order, as these are.
+        return cls._sorted(size, hashes, tags[is_kept], rows[is_kept], impacts[is_kept], "stable")
 
     @classmethod
     def _sorted(
@@ -94,6 +95,7 @@ class TagIndex:
         tags: Ints,
         rows: Ints,
         impacts: NDArray[np.uint8],
+        kind: Literal["quicksort", "stable"] = "quicksort",
     ) -> "TagIndex":
         """From postings in any order. `tags` are positions in `hashes`, and are overwritten."""
         holders = np.bincount(tags, minlength=len(hashes))  # There may be a tag that no item has.
@@ -104,7 +106,7 @@ class TagIndex:
         packed |= rows
         packed <<= 8
         packed |= impacts
-        packed.sort()
+        packed.sort(kind=kind)
         impacts = packed.astype(np.uint8)
         packed >>= 8
         packed &= (1 << row_bits) - 1

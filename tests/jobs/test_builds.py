@@ -237,7 +237,7 @@ def test_a_folder_keeps_the_arrays_that_its_rows_would_give(folder, changes):
     store = folder.ranker().services.store
     manifest = store.manifest()
     store.builds.settle(manifest.model_copy(update={"revision": manifest.revision + 1}))
-    kept, remade = (
+    *_, kept, remade = (
         {file.name: file.read_bytes() for file in arrays.iterdir()}
         for arrays in sorted(store.builds.folder(manifest.build).path.glob("arrays-*"))
     )

@@ -53,7 +53,7 @@ def test_a_change_that_was_interrupted_is_finished_by_repeating_it(place, hide, 
     place.build(small_items(), small_events())
     with monkeypatch.context() as patch:
         # Each comes after the item is stored, and before a search can see that.
-        patch.setattr(BuildFolder, "save_arrays", interrupt)
+        patch.setattr(BuildFolder, "save_manifest", interrupt)
         patch.setattr(Indices, "refresh", interrupt)
         with pytest.raises(KeyboardInterrupt):
             hide()

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import orjson
@@ -14,9 +14,9 @@ from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import NotBuiltError
 from ddrerank.features.items import ItemFeatures, ItemRecord, ItemTable
 from ddrerank.stores.base import UserRecord
+from ddrerank.stores.embedded.arrays import Arrays
 from ddrerank.stores.embedded.database import Database
 from ddrerank.stores.embedded.documents import DOCUMENTS_SCHEMA
-from ddrerank.text.index import TagIndex
 from ddrerank.text.tags import ItemTags
 from ddrerank.types import Ints, Json
 
@@ -33,15 +33,8 @@ _PUT_ITEM = """
     INSERT INTO items (id, name_length, source, rest) VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
     SET name_length = excluded.name_length, source = excluded.source, rest = excluded.rest
 """
-_ITEM_ARRAYS = ("created", "vectors", "meanings")
-_TAG_ARRAYS = ("hashes", "starts", "rows", "impacts")
 _ROWS_PER_TRANSACTION = 5_000
 _CHANGE_SECONDS = 600
-
-
-class Arrays(NamedTuple):
-    items: ItemTable
-    rowids: Ints  # Each row's number in SQLite.
 
 
 class BuildFolder:
@@ -107,7 +100,6 @@ class BuildFolder:
         """Change the rows, write the next revision's arrays, and only then save its manifest."""
         with self._changing():
             last = (self.manifest() or manifest).revision
-            revised = manifest.model_copy(update={"revision": last + 1})
             old = self.load_arrays(last, manifest.numbers)
             # The next arrays' folder is made before any row changes. If it is there already, a
             # change was interrupted, and the old arrays may be out of date for any row.
@@ -115,37 +107,22 @@ class BuildFolder:
             self._arrays(last + 1).mkdir(exist_ok=True)
             self.put_items(put)
             self.delete("items", "id", removed)
-            self.save_arrays(revised, None if was_interrupted else self._updated(old, put))
-            self.save_manifest(revised)
+            if was_interrupted:
+                arrays = self._from_rows(manifest)
+            else:
+                arrays = old.updated(self._rowids(), dict(self.items([item.id for item in put])))
+            arrays.save(self._arrays(last + 1))
+            # The last revision is kept for those who still read it.
+            shutil.rmtree(self._arrays(last - 1), ignore_errors=True)
+            self.save_manifest(manifest.model_copy(update={"revision": last + 1}))
 
     def save_arrays(self, manifest: Manifest, table: ItemTable | None = None) -> None:
-        """Write the arrays of this revision of the items, and keep the last for its readers."""
-        rowids = self._rowids()
-        if table is None:
-            slim = {number: _slim(item) for number, item in self.items()}
-            table = ItemTable.of([slim[number] for number in rowids], manifest.numbers)
-        arrays = {name: getattr(table, name) for name in _ITEM_ARRAYS} | {"rowids": rowids}
-        arrays |= {name: getattr(table.tags, name) for name in _TAG_ARRAYS}
-        arrays |= {f"number-{name}": values for name, values in table.numbers.items()}
-        revision = manifest.revision
-        self._arrays(revision).mkdir(exist_ok=True)
-        for name, array in arrays.items():
-            np.save(self._arrays(revision) / name, array, allow_pickle=False)
-        shutil.rmtree(self._arrays(revision - 2), ignore_errors=True)
+        """Without a `table`, they are made from the rows."""
+        arrays = Arrays(table, self._rowids()) if table else self._from_rows(manifest)
+        arrays.save(self._arrays(manifest.revision))
 
     def load_arrays(self, revision: int, numbers: Sequence[str]) -> Arrays:
-        def load(name: str) -> np.ndarray:
-            return np.asarray(np.load(self._arrays(revision) / f"{name}.npy", mmap_mode="r"))
-
-        try:
-            rowids = load("rowids")
-            tags = TagIndex(len(rowids), **{name: load(name) for name in _TAG_ARRAYS})
-            by_name = {name: load(f"number-{name}") for name in numbers}
-            items = ItemTable(tags, numbers=by_name, **{name: load(name) for name in _ITEM_ARRAYS})
-            return Arrays(items, rowids)
-        except (FileNotFoundError, ValueError, EOFError):
-            lost = f"A file in {self._arrays(revision)} is lost or damaged."
-            raise NotBuiltError(f"{lost} Run `ddrerank build`, or `ddrerank rollback`.") from None
+        return Arrays.load(self._arrays(revision), numbers)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -155,20 +132,14 @@ class BuildFolder:
             with lock.transaction():
                 yield
 
-    def _updated(self, old: Arrays, put: Sequence[ItemRecord]) -> ItemTable:
-        """The table of the rows as they are now, of which only those `put` are read."""
-        row_of = {number: row for row, number in enumerate(self._rowids())}
-        written = dict(self.items([item.id for item in put]))
-        new_rows = np.array([row_of.pop(number) for number in written], np.int32)
-        old_rows = np.array([row_of.get(number, -1) for number in old.rowids.tolist()], np.int32)
-        new = ItemTable.of(list(written.values()), old.items.numbers)
-        size = len(row_of) + len(written)
-        return ItemTable.merged(size, [(old.items, old_rows), (new, new_rows)])
+    def _from_rows(self, manifest: Manifest) -> Arrays:
+        rowids, slim = self._rowids(), {number: _slim(item) for number, item in self.items()}
+        return Arrays(ItemTable.of([slim[n] for n in rowids.tolist()], manifest.numbers), rowids)
 
-    def _rowids(self) -> list[int]:
+    def _rowids(self) -> Ints:
         """In the order of the arrays' rows."""
         sql = "SELECT number FROM items ORDER BY name_length, id"
-        return [number for (number,) in self.database.rows(sql)]
+        return np.array([number for (number,) in self.database.rows(sql)], int)
 
     def _arrays(self, revision: int) -> Path:
         return self.path / f"arrays-{revision}"
