@@ -51,17 +51,14 @@ def edit_build(
     """
     if not (items or facts):
         return manifest
-    stored = {item.id: item for item in store.reader.items(manifest, items)}
-    before = {item: record.columns for item, record in stored.items()}
+    before = {item.id: item.columns for item in store.reader.items(manifest, items)}
     changed = {item: new for item, new in items.items() if new != before.get(item)}
     removed = [item for item, new in changed.items() if new is None]
     # Children come first, since a repeated edit finds them only while their parent is unchanged.
     put = [*_children(store, manifest, changed, before), *filter(None, changed.values())]
     records = _records(store, manifest, put, removed) if put else []
-    count = manifest.items + len(changed.keys() - stored.keys()) - len(removed)
-    update = {"items": count, **_with_columns(manifest, items), **facts}
-    store.builds.change_items(edited := manifest.model_copy(update=update), records, removed)
-    return edited
+    edited = manifest.model_copy(update=_with_columns(manifest, items) | facts)
+    return store.builds.change_items(edited, records, removed)
 
 
 def _with_columns(manifest: Manifest, items: Mapping[str, Json | None]) -> Json:

@@ -98,8 +98,8 @@ class Builds(Protocol):
 
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
-    ) -> None:
-        """Change a finished build's items, and store its new manifest.
+    ) -> Manifest:
+        """Change a finished build's items, and store its manifest with their new count.
 
         This also makes searchable what an interrupted change had stored.
         """

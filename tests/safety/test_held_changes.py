@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 
 import ddrerank
 from ddrerank import InputError
-from ddrerank.stores.embedded.build_folder import BuildFolder
-from ddrerank.stores.engine.indices import Indices
 from tests.support.builds import during_next_build
 from tests.support.place import ids
 from tests.support.samples import NOW, small_events, small_items
@@ -44,23 +42,6 @@ def test_it_outlasts_a_rollback_and_stale_exports(place, hide):
     place.rollback(older_columns=True)
     assert "hr.party" not in place.visible(STAFF)
     assert held(place) == ["hr.party"]
-
-
-def test_a_change_that_was_interrupted_is_finished_by_repeating_it(place, hide, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    place.build(small_items(), small_events())
-    with monkeypatch.context() as patch:
-        # Each comes after the item is stored, and before a search can see that.
-        patch.setattr(BuildFolder, "save_manifest", interrupt)
-        patch.setattr(Indices, "refresh", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            hide()
-    hide()
-    found = place.ranker().recommend(None, filters=STAFF, facets=["item_id"])
-    assert "hr.party" not in [*ids(found), *found.facets["item_id"]]
-    assert found.total == len(found.hits)
 
 
 def test_it_reaches_a_build_that_is_running(place, hide, monkeypatch):

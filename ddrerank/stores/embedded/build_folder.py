@@ -96,7 +96,7 @@ class BuildFolder:
 
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
-    ) -> None:
+    ) -> Manifest:
         """Change the rows, write the next revision's arrays, and only then save its manifest."""
         with self._changing():
             last = (self.manifest() or manifest).revision
@@ -114,7 +114,9 @@ class BuildFolder:
             arrays.save(self._arrays(last + 1))
             # The last revision is kept for those who still read it.
             shutil.rmtree(self._arrays(last - 1), ignore_errors=True)
-            self.save_manifest(manifest.model_copy(update={"revision": last + 1}))
+            facts = {"revision": last + 1, "items": len(arrays.rowids)}
+            self.save_manifest(revised := manifest.model_copy(update=facts))
+            return revised
 
     def save_arrays(self, manifest: Manifest, table: ItemTable | None = None) -> None:
         """Without a `table`, they are made from the rows."""

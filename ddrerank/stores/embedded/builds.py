@@ -110,9 +110,9 @@ class FolderBuilds:
 
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
-    ) -> None:
+    ) -> Manifest:
         with self._opened(manifest.build) as folder:
-            folder.change_items(manifest, put, removed)
+            return folder.change_items(manifest, put, removed)
 
     def size_in_bytes(self, build: str) -> int:
         return sum(path.stat().st_size for path in self.folder(build).path.rglob("*.*"))

@@ -9,12 +9,14 @@ from ddrerank.blend.manifest import FORMAT, Manifest
 from ddrerank.config import Settings
 from ddrerank.errors import StoreError
 from ddrerank.features.items import ItemRecord, ItemTable
+from ddrerank.query.clauses import clause
 from ddrerank.stores.base import LASTING_PARTS, UserPart, UserRecord, overtaken
 from ddrerank.stores.engine import bulk
 from ddrerank.stores.engine.documents import EngineDocuments
 from ddrerank.stores.engine.indices import Indices, template, writer_alias
 from ddrerank.stores.engine.item_documents import items_template, to_document
 from ddrerank.stores.engine.transport import JOB_SECONDS, MissingIndexError
+from ddrerank.text.tags import EVERY_ITEM
 from ddrerank.types import Json
 
 # Items first: a reader that finds them gone resolves the build again.
@@ -132,14 +134,17 @@ class EngineBuilds:
 
     def change_items(
         self, manifest: Manifest, put: Sequence[ItemRecord], removed: Collection[str]
-    ) -> None:
+    ) -> Manifest:
         index = self._indices.of_build("items", manifest.build)
         self._fill(
             index, [*_item_actions(put, manifest), *(bulk.action("delete", i) for i in removed)]
         )
         self._indices.refresh(index)
+        counted = self._transport.request("POST", f"/{index}/_count", {"query": clause(EVERY_ITEM)})
         # The revision is random, since two changes at once would count up to the same number.
-        self._save(manifest.model_copy(update={"revision": secrets.randbits(48)}))
+        facts = {"revision": secrets.randbits(48), "items": self._transport.whole(counted)["count"]}
+        self._save(revised := manifest.model_copy(update=facts))
+        return revised
 
     def size_in_bytes(self, build: str) -> int:
         indices = ",".join(self._indices.of_build(role, build) for role in _BUILD_ROLES)
