@@ -52,14 +52,16 @@ def query_cache(open_ranker, pairs):
 
 def vocabulary_memory(ranker, pairs):
     """After queries with slips, which make a backend build all its look-ups and fill its caches."""
-    tables = ranker.services.watcher.current().tables
+    served = ranker.services.watcher.current()
     tracemalloc.start()
-    parser = tables.parser()
     for _, query in pairs:
-        parser.parse(query, {})
-    megabytes = tracemalloc.get_traced_memory()[0] / 2**20
+        ranker.search(None, query)
+    with_queries = tracemalloc.get_traced_memory()[0] / 2**20
+    served.understand.cache_clear()
+    without = tracemalloc.get_traced_memory()[0] / 2**20
     tracemalloc.stop()
-    show("vocabulary", words=len(parser.vocabulary.words), megabytes=megabytes)
+    words = len(served.tables.parser().vocabulary.words)
+    show("vocabulary, MB", words=words, own=without, cached_queries=with_queries - without)
 
 
 def agreement(open_ranker, pairs):

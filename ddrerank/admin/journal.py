@@ -1,6 +1,8 @@
 """Read shown lists and the events that followed them, for a report."""
 
+import math
 from collections.abc import Iterator
+from functools import cache
 
 from ddrerank.features.users import SESSION_GAP
 from ddrerank.online.services import Services
@@ -14,9 +16,9 @@ def journal_since(services: Services, start: float) -> Iterator[Recorded]:
     """Without what was still on its way when its user was erased."""
     services.shown.flush()
     people, journal = services.watcher.current().people, services.store.journal
-    erasures = journal.erasures()
+    erasures, key = journal.erasures(), cache(people.key)
     for event in journal.events(since=start - _CLOCK_SLACK):
-        if not erasures or event.at > erasures.get(people.key(event.user), -1):
+        if event.at > erasures.get(key(event.user), -math.inf):
             yield event
 
 

@@ -11,6 +11,7 @@ from ddrerank.admin.journal import journal_since
 from ddrerank.admin.labels import Label
 from ddrerank.admin.query_words import unknown_words
 from ddrerank.admin.search_log import LoggedSearch, logged_searches
+from ddrerank.garbage import rare_collections
 from ddrerank.limits import checked_count
 from ddrerank.online.search import Request
 from ddrerank.online.services import Services
@@ -72,6 +73,7 @@ class QueryReport:
     unopened: list[QuerySummary]  # Those of which nobody ever opened a hit.
 
 
+@rare_collections()
 def query_report(
     services: Services, days: int = DEFAULT_DAYS, size: int = DEFAULT_SIZE
 ) -> QueryReport:
@@ -89,34 +91,36 @@ def query_report(
             periods[int((each.at - start) // (width * DAY))].append(each)
         return periods
 
-    def listed(groups: Iterable[_Searches], count: Callable[[Counts], int]) -> list[QuerySummary]:
-        ranked = sorted(groups, key=lambda some: (-count(Counts.of(some)), some[0].key))[:size]
-        shown = (some for some in ranked if count(Counts.of(some)))
-        return [_summary(some, list(map(len, by_period(some))), inspection) for some in shown]
-
     groups = defaultdict(list)
     for search in searches:
         groups[search.key].append(search)
-    never_opened = (some for some in groups.values() if not any(s.is_opened for s in some))
+    counted = {key: Counts.of(some) for key, some in groups.items()}
+    never_opened = groups.keys() - {search.key for search in searches if search.is_opened}
+
+    def listed(keys: Iterable[str], count: Callable[[Counts], int]) -> list[QuerySummary]:
+        ranked = sorted(keys, key=lambda key: (-count(counted[key]), key))[:size]
+        shown = (groups[key] for key in ranked if count(counted[key]))
+        return [_summary(some, list(map(len, by_period(some))), inspection) for some in shown]
+
     return QueryReport(
         is_logging=logs_searches(services.settings, inspection.served.manifest),
         days=days,
         counts=Counts.of(searches),
-        has_opens=any(search.is_opened for search in searches),
+        has_opens=len(never_opened) < len(groups),
         period_days=width,
         periods=[
             Period(start + number * width * DAY, Counts.of(some))
             for number, some in enumerate(by_period(searches))
         ],
-        frequent=listed(groups.values(), lambda counts: counts.searches),
-        found_nothing=listed(groups.values(), lambda counts: counts.found_nothing),
+        frequent=listed(groups, lambda counts: counts.searches),
+        found_nothing=listed(groups, lambda counts: counts.found_nothing),
         unopened=listed(never_opened, lambda counts: counts.unopened),
     )
 
 
 def _summary(searches: _Searches, by_period: list[int], inspection: Inspection) -> QuerySummary:
     query = _commonest(each.query for each in searches) or ""
-    first = _commonest(each.hits[0] for each in searches if each.hits)
+    first = _commonest(each.first_hit for each in searches)
     retried_as = _commonest(each.retried_as for each in searches)
     return QuerySummary(
         query=query,

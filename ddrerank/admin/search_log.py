@@ -24,18 +24,10 @@ class LoggedSearch:
     key: str  # The same for queries that differ only in case, word order or a plural.
     at: float
     pages: list[Recorded]
+    first_hit: str | None
+    found_nothing: bool  # False where a host ran the search, since its hits are not known.
     is_opened: bool = False
     retried_as: str | None = None  # If it failed, the query with which the user then succeeded.
-
-    @property
-    def hits(self) -> list[str] | None:
-        """Those of the first page; None where a host ran the search."""
-        items: list[str] | None = (self.pages[0].shown or {})["items"]
-        return items
-
-    @property
-    def found_nothing(self) -> bool:
-        return self.hits == []
 
     @property
     def is_unopened(self) -> bool:
@@ -62,8 +54,9 @@ def _searches_of(user: str, events: list[Recorded]) -> list[LoggedSearch]:
             if search := _opened_from(event, list(_recent(searches, event.at))):
                 search.is_opened = True
         elif not event.shown["offset"]:
-            query = event.query or ""
-            searches.append(LoggedSearch(user, query, _key(query), event.at, [event]))
+            query, hits = event.query or "", event.shown["items"]
+            outcome = hits[0] if hits else None, hits == []
+            searches.append(LoggedSearch(user, query, _key(query), event.at, [event], *outcome))
         elif search := _asking(event, _recent(searches, event.at)):
             search.pages.append(event)
     for search, following in itertools.pairwise(searches):
