@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 
+import ddrerank
 from benchmarks.datasets import dataset
 from benchmarks.theses import ASKED, random_content
 from benchmarks.timing import seconds
@@ -44,6 +45,18 @@ def training(name, copies, options):
     return lambda device: model.train(data, Run(device=device)).scores(np.arange(100))
 
 
+def building(copies, options, **settings):
+    """A whole build in a folder, with nothing cached. Its result is the fitted weights."""
+    items, events = read_log(options.data, copies)
+
+    def weights(device):
+        with tempfile.TemporaryDirectory() as store, tempfile.TemporaryDirectory() as cache:
+            built = ddrerank.build(items, events, store, device=device, cache=cache, **settings)
+        return np.array(list(built.weights.values()))
+
+    return weights
+
+
 WORK = {
     "profiles": thesis_profiles,
     "top_25": thesis_top_25,
@@ -53,6 +66,9 @@ WORK = {
     "item_knn": partial(training, "item_knn", 1),
     "item_knn_x60": partial(training, "item_knn", 60),
     "sentence": partial(training, "sentence", 1),
+    "build_x19": partial(building, 19),
+    "semantic_build": partial(building, 1, semantic=True),
+    "semantic_build_x19": partial(building, 19, semantic=True),
 }
 
 

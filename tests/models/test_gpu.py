@@ -15,6 +15,7 @@ from ddrerank.models.base import Run
 from ddrerank.models.device import Device, gpu_problem
 from ddrerank.models.linalg import top_products, top_sparse_products
 from tests.models.worlds import dataset, two_groups
+from tests.support.samples import bank_frames
 
 BOTH = (Device.CPU, Device.CUDA)
 needs_gpu = pytest.mark.skipif(
@@ -88,3 +89,12 @@ def test_top_k_is_alike_on_both():
     left, right = np.random.default_rng(0).standard_normal((2, 500, 32), np.float32)
     cpu, gpu = (top_products(left, right, 10, device)[1] for device in BOTH)
     assert gpu == pytest.approx(cpu, abs=1e-3)
+
+
+@needs_gpu
+def test_a_whole_build_fits_the_same_weights_on_both(folder):
+    cpu, gpu = (
+        folder.build(*bank_frames(), device=device, cache=device, semantic=True) for device in BOTH
+    )
+    assert gpu.fitted
+    assert gpu.weights == pytest.approx(cpu.weights, abs=0.02)
