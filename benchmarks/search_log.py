@@ -7,9 +7,8 @@ from random import Random
 import numpy as np
 
 import ddrerank
-from benchmarks.timing import seconds
+from benchmarks.timing import seconds, timed_command
 from benchmarks.workload import arguments, read_log, scratch_name, searches, show
-from ddrerank.admin.queries import query_report
 from ddrerank.online.assignment import CONTROL, VARIANT
 from ddrerank.stores.base import Recorded
 from ddrerank.types import DAY
@@ -71,12 +70,13 @@ def reports(label, store, name, count, items, events):
         experiment = ranker.experiments.start("bench", {"recency": 0.3}).experiment
         for batch in month_of_searches(count, queries, items.item_id.tolist(), experiment):
             ranker.services.store.journal.append(batch, lambda _: None)
-        show(
-            f"{label}: seconds, with {count:,} searches logged",
-            queries=seconds(lambda: query_report(ranker.services)),
-            experiment=seconds(ranker.experiments.report),
-            build=seconds(lambda: ddrerank.build(items, events, store, name)),
-        )
+    place = ["--store", store, "--name", name]
+    show(
+        f"{label}: seconds, with {count:,} searches logged",
+        queries=timed_command("queries", *place)[0],
+        experiment=timed_command("experiment", "report", *place)[0],
+        build=seconds(lambda: ddrerank.build(items, events, store, name)),
+    )
 
 
 def main():

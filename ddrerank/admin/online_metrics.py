@@ -12,7 +12,6 @@ from ddrerank.admin.verdict import spelt_change
 from ddrerank.blend.manifest import Manifest
 from ddrerank.blend.tuning import Experiment
 from ddrerank.features.users import SESSION_GAP
-from ddrerank.garbage import rare_collections
 from ddrerank.intervals import Interval, resampled_ratios
 from ddrerank.online.assignment import CONTROL, VARIANT
 from ddrerank.stores.base import Recorded
@@ -61,7 +60,6 @@ class _Tally:
     clicked: set[str] = field(default_factory=set)
 
 
-@rare_collections()
 def report(experiment: Experiment, events: Iterable[Recorded], manifest: Manifest) -> Report:
     by_user = defaultdict(list)
     for event in events:

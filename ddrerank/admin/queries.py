@@ -11,7 +11,6 @@ from ddrerank.admin.journal import journal_since
 from ddrerank.admin.labels import Label
 from ddrerank.admin.query_words import unknown_words
 from ddrerank.admin.search_log import LoggedSearch, logged_searches
-from ddrerank.garbage import rare_collections
 from ddrerank.limits import checked_count
 from ddrerank.online.search import Request
 from ddrerank.online.services import Services
@@ -73,7 +72,6 @@ class QueryReport:
     unopened: list[QuerySummary]  # Those of which nobody ever opened a hit.
 
 
-@rare_collections()
 def query_report(
     services: Services, days: int = DEFAULT_DAYS, size: int = DEFAULT_SIZE
 ) -> QueryReport:

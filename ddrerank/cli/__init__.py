@@ -19,7 +19,7 @@ from ddrerank.cli import (
 )
 from ddrerank.cli.output import print_line
 from ddrerank.errors import REFUSED_EXIT_CODE, BuildRefusedError, DdrerankError
-from ddrerank.garbage import rare_collections
+from ddrerank.pipeline.garbage import rare_collections
 
 app = typer.Typer(
     help="Personalised search for data dictionaries.",

@@ -20,11 +20,11 @@ from ddrerank.evaluation.provenance import described_judgements, described_log
 from ddrerank.evaluation.ranking import RankingTask
 from ddrerank.evaluation.rating import RatingTask
 from ddrerank.evaluation.splits import Fold, Split
-from ddrerank.garbage import rare_collections
 from ddrerank.limits import MAX_PAGE_SIZE, checked_count
 from ddrerank.models import DEFAULT_MODELS, MODELS, make_model
 from ddrerank.models.base import RatingModel
 from ddrerank.models.bm25 import Bm25
+from ddrerank.pipeline.garbage import rare_collections
 from ddrerank.pipeline.inputs import Given, Sources, read_items, read_rows, with_sources
 from ddrerank.pipeline.learning import check_settings, index_catalog, training_run
 from ddrerank.pipeline.local_search import LocalSearch

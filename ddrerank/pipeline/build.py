@@ -14,11 +14,11 @@ from ddrerank.blend.manifest import Manifest, keyed_hash
 from ddrerank.config import Settings, connection_settings
 from ddrerank.data.catalog import Catalog
 from ddrerank.errors import DdrerankError, SettingsError
-from ddrerank.garbage import rare_collections
 from ddrerank.online.people import PEOPLE_TABLE
 from ddrerank.pipeline.access import access_columns, check_access_columns
 from ddrerank.pipeline.build_edits import apply_held
 from ddrerank.pipeline.checks import check_ids, check_quality, check_size
+from ddrerank.pipeline.garbage import rare_collections
 from ddrerank.pipeline.held_changes import Held, after_build, change_held, read_held
 from ddrerank.pipeline.inputs import Given, Sources, read_sources, with_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal

@@ -9,8 +9,8 @@ _OBJECTS_PER_COLLECTION = 100_000
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """A build or a report makes millions of small objects and hardly any cycles. Searching them
-    for cycles as often as Python does by default takes a tenth to a third of its time."""
+    """A build makes millions of small objects and hardly any cycles. Searching them for cycles as
+    often as Python does by default takes a tenth of its time."""
     before = gc.get_threshold()
     if before[0] == 0 or before[0] >= _OBJECTS_PER_COLLECTION:  # Off, or rare already.
         yield
