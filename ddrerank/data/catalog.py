@@ -26,7 +26,8 @@ TEXT_COLUMNS = (*ITEM_COLUMNS, "parent_id", "description", "created_at")  # Neve
 
 _ROWS_PER_BLOCK = 20_000
 # Numbers that have a mark, or are too small to have one between thousands.
-_TELLING_NUMBER, _NUMBERS_SAMPLED = "^[^a-zA-Z]*[0-9][.,][0-9]|^[-+]?[0-9]{1,3}$", 10_000
+_TELLING_NUMBER = "^[^a-zA-Z]*[0-9０-９][.,．，][0-9０-９]|^[-+]?[0-9０-９]{1,3}$"
+_NUMBERS_SAMPLED = 10_000
 
 
 @dataclass(frozen=True)

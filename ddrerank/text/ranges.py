@@ -77,6 +77,7 @@ def has_decimal_commas(cells: Collection[str]) -> bool:
     >>> has_decimal_commas(["1.200", "350"]), has_decimal_commas(["1.200", "350.000"])
     (True, False)
     """
+    cells = [cell.translate(_FROM_FULL_WIDTH) for cell in cells]
     readings = ((_number(cell.translate(_SWAPPED_MARKS)), _number(cell)) for cell in cells)
     if lead := sum((point is None) - (comma is None) for comma, point in readings):
         return lead > 0

@@ -198,6 +198,7 @@ def test_a_range_reads_each_column_by_its_own_decimal_mark(place, tmp_path):
     ("cells", "large"),
     [
         (["1.200", "350", "15.432"], {"a", "c"}),
+        (["１.２００", "３５０", "15.432"], {"a", "c"}),
         (["1.200", "350.000", "0"], set()),
         (["1.200", "350", "0.125"], set()),
     ],
