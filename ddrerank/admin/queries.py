@@ -93,7 +93,7 @@ def query_report(
     for search in searches:
         groups[search.key].append(search)
     counted = {key: Counts.of(some) for key, some in groups.items()}
-    never_opened = groups.keys() - {search.key for search in searches if search.is_opened}
+    opened = {search.key for search in searches if search.is_opened}
 
     def listed(keys: Iterable[str], count: Callable[[Counts], int]) -> list[QuerySummary]:
         ranked = sorted(keys, key=lambda key: (-count(counted[key]), key))[:size]
@@ -104,7 +104,7 @@ def query_report(
         is_logging=logs_searches(services.settings, inspection.served.manifest),
         days=days,
         counts=Counts.of(searches),
-        has_opens=len(never_opened) < len(groups),
+        has_opens=bool(opened),
         period_days=width,
         periods=[
             Period(start + number * width * DAY, Counts.of(some))
@@ -112,7 +112,7 @@ def query_report(
         ],
         frequent=listed(groups, lambda counts: counts.searches),
         found_nothing=listed(groups, lambda counts: counts.found_nothing),
-        unopened=listed(never_opened, lambda counts: counts.unopened),
+        unopened=listed(groups.keys() - opened, lambda counts: counts.unopened),
     )
 
 

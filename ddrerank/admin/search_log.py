@@ -55,8 +55,10 @@ def _searches_of(user: str, events: list[Recorded]) -> list[LoggedSearch]:
                 search.is_opened = True
         elif not event.shown["offset"]:
             query, hits = event.query or "", event.shown["items"]
-            outcome = hits[0] if hits else None, hits == []
-            searches.append(LoggedSearch(user, query, _key(query), event.at, [event], *outcome))
+            first_hit, found_nothing = hits[0] if hits else None, hits == []
+            searches.append(
+                LoggedSearch(user, query, _key(query), event.at, [event], first_hit, found_nothing)
+            )
         elif search := _asking(event, _recent(searches, event.at)):
             search.pages.append(event)
     for search, following in itertools.pairwise(searches):

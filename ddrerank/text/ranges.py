@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -69,7 +69,7 @@ def measured(value: object, decimal_comma: bool = False) -> tuple[Scale, float] 
     return Scale.TIME, time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
-def has_decimal_commas(cells: Collection[str]) -> bool:
+def has_decimal_commas(cells: Iterable[str]) -> bool:
     """Whether a column's cells are written with a comma for decimals and a point for thousands.
 
     >>> has_decimal_commas(["1,250", "0,5"]), has_decimal_commas(["1,250", "350", "n/a"])
