@@ -19,7 +19,7 @@ from ddrerank.matching.item_ids import NAMING_COLUMNS, Resolved, resolve
 from ddrerank.matching.item_text import UNFILTERABLE, name_length
 from ddrerank.names import plain_name
 from ddrerank.text.ranges import has_decimal_commas
-from ddrerank.types import Columns, Floats, Ints, Json
+from ddrerank.types import Columns, Floats, Ints, Json, Mask
 
 ITEM_COLUMNS = ("item_id", "name")
 TEXT_COLUMNS = (*ITEM_COLUMNS, "parent_id", "description", "created_at")  # Never lists.
@@ -45,9 +45,14 @@ class Catalog:
         return self.text("item_id")
 
     @cached_property
+    def parent_ids(self) -> list[str]:
+        """Each one once."""
+        return list(filter(None, dict.fromkeys(self.text("parent_id"))))
+
+    @cached_property
     def parent_groups(self) -> Ints:
-        """A number for each item that its siblings share; -1 without a parent."""
-        return pd.factorize(pd.Series(self.text("parent_id")).replace("", None))[0]
+        """The position of each item's parent in `parent_ids`; -1 without a parent."""
+        return pd.Index(self.parent_ids).get_indexer(pd.Index(self.text("parent_id")))
 
     @cached_property
     def parent_rows(self) -> Ints:
@@ -75,12 +80,18 @@ class Catalog:
         skipped."""
         if not (others := set(ids).difference(self.ids, [""])):
             return Resolved({}, set())
-        return resolve(others, self.records(NAMING_COLUMNS), set(self.text("parent_id")))
+        return resolve(others, self.records(NAMING_COLUMNS), set(self.parent_ids))
 
     def text(self, column: str) -> list[str]:
         if column not in self.frame:
             return [""] * len(self)
         return _cells(self.frame[column].astype("str"), "")
+
+    def matching(self, column: str, pattern: str) -> Mask:
+        """Which items have the regular expression in this column, whatever its case."""
+        if column not in self.frame:
+            return np.zeros(len(self), bool)
+        return self.frame[column].astype("str").str.contains(pattern, case=False).to_numpy(bool)
 
     def columns(self, only: Sequence[str] | None = None) -> Columns:
         """The items' cells as a search returns them, or `only` some columns beside the ids."""

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ddrerank.features.sparse import strongest, weighted_sum
+from ddrerank.features.sparse import weighted_sum
 from ddrerank.signals.base import ByItem, ByParent, Context, Signal
 from ddrerank.signals.others_choice import LEAST_PEOPLE, short_key
 from ddrerank.signals.popularity import faded
-from ddrerank.types import DAY, Json
+from ddrerank.types import DAY, Floats, Ints, Json
 
 if TYPE_CHECKING:
     from ddrerank.data.log import Dataset
@@ -32,23 +33,20 @@ class Team(Signal):
 
     def learn(self, data: "Dataset", user_key: Callable[[str], str]) -> Json:
         """By team: who has history, and about what share of them uses each item and parent."""
-        pairs, ids, parents = data.log.pairs, data.catalog.ids, data.catalog.text("parent_id")
-        bounds = np.searchsorted(pairs.user, np.arange(len(data.log.users) + 1))
+        pairs, catalog = data.log.pairs, data.catalog
         lately = faded(pairs.last, data.log.clock, _HALF_LIFE) * (1 - 0.5 ** (1 + pairs.uses))
-        members: dict[str, dict[str, dict[int, float]]] = defaultdict(dict)
-        for number, user in enumerate(data.log.users):
-            own = slice(bounds[number], bounds[number + 1])
-            for team in data.teams.get(user, ()) if own.stop > own.start else ():
-                members[team][user] = dict(zip(pairs.item[own].tolist(), lately[own], strict=True))
-        return {
-            team: {
-                "members": [short_key(user_key(user)) for user in uses],
-                "items": _shares(uses.values(), ids, _ITEMS_KEPT),
-                "parents": _shares(uses.values(), parents, _PARENTS_KEPT),
-            }
-            for team, uses in members.items()
-            if len(uses) >= LEAST_PEOPLE
-        }
+        parents, parent_ids = catalog.parent_groups[pairs.item], catalog.parent_ids
+        learned = {}
+        for team, members in _pairs_by_team(data).items():
+            if len(members) >= LEAST_PEOPLE:
+                own = np.concatenate(list(members.values()))
+                users, uses = pairs.user[own], lately[own]
+                learned[team] = {
+                    "members": [short_key(user_key(user)) for user in members],
+                    "items": _shares(users, pairs.item[own], uses, catalog.ids, _ITEMS_KEPT),
+                    "parents": _shares(users, parents[own], uses, parent_ids, _PARENTS_KEPT),
+                }
+        return learned
 
     def forget(self, learned: Json, user_keys: Collection[str]) -> Json:
         erased = set(map(short_key, user_keys))
@@ -70,15 +68,28 @@ class TeamParent(Signal):
         return ByParent(_of_teams(context, "parents"))
 
 
-def _shares(members: Collection[dict[int, float]], keys: list[str], count: int) -> dict[str, float]:
-    """A member counts once for each key, however many of its items they use."""
-    each = (
-        {keys[row]: x for row, x in sorted(uses.items(), key=lambda use: use[1])}
-        for uses in members
-    )
-    shares = weighted_sum((uses, 1 / len(members)) for uses in each)
-    shares.pop("", None)
-    return {key: round(float(share) ** 0.5, 2) for key, share in strongest(shares, count).items()}
+def _pairs_by_team(data: "Dataset") -> dict[str, dict[str, Ints]]:
+    """For each member who has history, the positions of their own in the log's `pairs`."""
+    bounds = np.searchsorted(data.log.pairs.user, np.arange(len(data.log.users) + 1))
+    teams: dict[str, dict[str, Ints]] = defaultdict(dict)
+    for user, (start, end) in zip(data.log.users, pairwise(bounds), strict=True):
+        for team in data.teams.get(user, ()) if end > start else ():
+            teams[team][user] = np.arange(start, end)
+    return teams
+
+
+def _shares(users: Ints, keys: Ints, uses: Floats, ids: list[str], count: int) -> dict[str, float]:
+    """For the `count` most used keys, by their ids. A key of -1 stands for none."""
+    # A member counts once for each parent, with the item that they use most.
+    order = np.argsort(-uses)
+    order = order[keys[order] >= 0]
+    pairs = keys[order].astype(np.int64) << 32 | users[order]
+    counted = order[np.unique(pairs, return_index=True)[1]]
+    distinct, key = np.unique(keys[counted], return_inverse=True)
+    shares = np.bincount(key, uses[counted]) / len(set(users.tolist()))
+    most = np.argsort(-shares, kind="stable")[:count]
+    named = map(ids.__getitem__, distinct[most].tolist())
+    return dict(zip(named, np.sqrt(shares[most]).round(2).tolist(), strict=True))
 
 
 def _of_teams(context: Context, kind: str) -> dict[str, float]:
