@@ -21,7 +21,7 @@ USERS, DAYS = 2_000, 90
 def show_accuracy(labelled, items, dialect):
     rows = labelled[["statement"]].assign(user_id=labelled.index, timestamp="2026-01-01")
     events = read_exported(rows, EventSource(format="statements", dialect=dialect), store=None)
-    found = read_items(items, ItemSource(), store=None).resolve(events.item_id).items
+    found = read_items(items, ItemSource(), store=None).catalog.resolve(events.item_id).items
     credited = events.item_id.astype(str).map(lambda i: found.get(i, i))
     by_row = credited.groupby(events.user_id.astype(int)).agg(set).reindex(labelled.index)
     right = by_row == labelled.tables.str.split().map(set)

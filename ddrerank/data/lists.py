@@ -42,7 +42,9 @@ def listed(text: str) -> Any:
 
 
 def _from_json(text: str) -> list[Any]:
-    return list(orjson.loads(text))
+    # Most lists that Python printed differ only in their quotes, and this parser is far quicker.
+    has_plain_quotes = '"' not in text and "\\" not in text
+    return list(orjson.loads(text.replace("'", '"') if has_plain_quotes else text))
 
 
 def _from_literals(text: str) -> list[Any]:

@@ -34,23 +34,20 @@ def item_tables(
     frame: pd.DataFrame | None,
     scan: Scan,
     required: Sequence[str] = ITEM_COLUMNS,
-) -> Iterable[Table]:
-    """A `frame` stands in for whatever the source points at."""
-    if frame is None and (project := dbt_project(source)):
-        return [project.items().renamed(source.columns)]
-    if source.format == "dictionary":
-        return map(
-            dictionary.items, source_tables(source, frame, scan, dictionary.ITEM_HEADER, None)
-        )
-    return source_tables(source, frame, scan, required, _ITEM_FIELDS)
+) -> tuple[list[Table], list[Table]]:
+    """The items, and the lineage if the source brings one, as a dbt project does.
 
-
-def dbt_project(source: ItemSource) -> dbt.Project | None:
+    A `frame` stands in for whatever the source points at.
+    """
     path = Path(source.path or "").expanduser()
-    if source.format != "dbt" and path.name != "manifest.json":
-        return None
-    catalog = Path(source.catalog).expanduser() if source.catalog else None
-    return dbt.Project(path, catalog, source.encoding)
+    if frame is None and (source.format == "dbt" or path.name == "manifest.json"):
+        catalog = Path(source.catalog).expanduser() if source.catalog else None
+        project = dbt.Project(path, catalog, source.encoding)
+        return [project.items().renamed(source.columns)], [project.lineage()]
+    if source.format == "dictionary":
+        tables = source_tables(source, frame, scan, dictionary.ITEM_HEADER, None)
+        return list(map(dictionary.items, tables)), []
+    return list(source_tables(source, frame, scan, required, _ITEM_FIELDS)), []
 
 
 def event_tables(
@@ -151,9 +148,9 @@ def _ubi_records(source: EventSource, scan: Scan) -> Iterator[tuple[int, Json]]:
     if source.index:
         yield from enumerate(scan(source.index, None), 1)
         return
-    earlier = 0
+    last = 0
     for path in find_files(source.path or ""):
+        earlier = last
         with explained(path):
-            lines = [(earlier + n, record) for n, record in json_lines(path, source.encoding)]
-        yield from lines
-        earlier = lines[-1][0] if lines else earlier
+            for number, record in json_lines(path, source.encoding):
+                yield (last := earlier + number), record

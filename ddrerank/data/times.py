@@ -18,6 +18,7 @@ _YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d"
 _YEAR_LAST = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
 _MONTH_IN_WORDS = r"(?i)(.*\b)?(\d\d?\w*[ -]\w{3,9}\.?,?[ -]\d\d|\w{3,9}\.? \d\d?\w*,? .*\d{4})"
 _ZONE = r"(?i)[:t]\d\d+(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+]\d\d:?\d*)(?: \d{4})?$"
+_PAST_THE_HOUR = r"( \d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\b"
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
@@ -90,8 +91,16 @@ def _parse(text: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     dated = text.str.match(_YEAR_FIRST)
     times = pd.to_datetime(text.where(dated), format="ISO8601", errors="coerce", utc=True)
     left = times.isna() & (dated | text.where(~dated, "").str.match(_MONTH_IN_WORDS))
-    others = pd.to_datetime(text[left], format="mixed", errors="coerce", utc=True)
-    return times.dt.as_unit("us").where(~left, others.dt.as_unit("us"))
+    return times.dt.as_unit("us").where(~left, _parse_any_spelling(text[left]))
+
+
+def _parse_any_spelling(text: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    """This parser is slow, so it gets each whole hour once, and the rest is added."""
+    minutes, seconds = text.str.extract(_PAST_THE_HOUR)[[1, 2]].astype(float).fillna(0).T.to_numpy()
+    codes, hours = pd.factorize(text.str.replace(_PAST_THE_HOUR, r"\1:00", n=1, regex=True))
+    parsed = pd.to_datetime(hours, format="mixed", errors="coerce", utc=True).as_unit("us")
+    past = np.rint(1e6 * (60 * minutes + seconds)).astype("timedelta64[us]")
+    return pd.Series(parsed[codes] + past, text.index)
 
 
 def _from_numbers(numbers: "pd.Series[float]", zone: ZoneInfo) -> "pd.Series[float]":

@@ -92,7 +92,7 @@ def evaluate(
 
 def _judged(queries: Given, items: Given, store: Store, settings: Settings, k: int) -> Evaluation:
     check_settings(settings)
-    catalog = read_items(items, settings.items, store)
+    catalog = read_items(items, settings.items, store).catalog
     judged = read_judgements(read_rows(queries, JUDGED_COLUMNS, store), catalog)
     search = LocalSearch(index_catalog(catalog, settings, training_run(settings)), Tuning())
     found = evaluate_judged(judged, catalog, search, Bm25(catalog, settings.language), k)

@@ -15,7 +15,13 @@ from ddrerank.data.joining import joined
 from ddrerank.data.log import Dataset, make_log
 from ddrerank.data.table import MissingColumnError
 from ddrerank.errors import InputError
-from ddrerank.pipeline.inputs import Exports, Sources, read_context, read_exported, read_items
+from ddrerank.pipeline.inputs import (
+    Items,
+    Sources,
+    read_exported,
+    read_items,
+    with_users_and_lineage,
+)
 from ddrerank.stores.base import Store
 
 AnySource = TypeVar("AnySource", bound=Source)
@@ -26,7 +32,7 @@ def read_dataset(
     given: Sources, store: Store, settings: Settings, rated: bool, timed: bool
 ) -> Dataset:
     """Without items, the catalog is the ids in the events."""
-    items, sources = given.items, given.event_sources(settings)
+    sources = given.event_sources(settings)
     if not any(events is not None or source.is_given for events, source in sources):
         raise InputError("No events were given. Pass --events, or set [events] in ddrerank.toml.")
     required = ["user_id", "item_id", *["rating"] * rated, *["timestamp"] * timed]
@@ -40,19 +46,19 @@ def read_dataset(
     )
     exported = concatenated(list(read))
     seen = exported["item_id"].cat.categories
-    if items is None and not settings.items.is_given:
-        catalog = read_catalog([missing_items(seen, [])], settings.items)
+    if given.items is None and not settings.items.is_given:
+        items = Items(read_catalog([missing_items(seen, [])], settings.items))
     else:
         added = seen if settings.items.add_unknown else ()
-        catalog = _under_any_header(
-            lambda source: read_items(items, source, store, added),
+        items = _under_any_header(
+            lambda source: read_items(given.items, source, store, added),
             settings.items,
             movielens.ITEM_COLUMNS,
         )
-    exports = Exports(catalog, exported, *read_context(given, settings, store))
-    events = without_repeats(joined(exported, catalog, exports.roster))
+    exports = with_users_and_lineage(items, exported, given, settings, store)
+    events = without_repeats(joined(exported, items.catalog, exports.roster))
     excluded = set(map(exports.roster.person, settings.excluded_users))
-    log, _ = make_log(events, catalog, settings.action_weights, excluded)
+    log, _ = make_log(events, items.catalog, settings.action_weights, excluded)
     log = log.take(~np.isnan(log.rating)) if rated else log
     return exports.dataset(log, exports.roster.teams)[0]
 

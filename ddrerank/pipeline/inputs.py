@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,7 @@ from ddrerank.data.events import EVENT_COLUMNS, concatenated, read_events
 from ddrerank.data.formats import dictionary
 from ddrerank.data.lineage import LINEAGE_COLUMNS, lineage_matrix, read_edges
 from ddrerank.data.log import Dataset, Log
-from ddrerank.data.sources import dbt_project, event_tables, item_tables, source_tables
+from ddrerank.data.sources import event_tables, item_tables, source_tables
 from ddrerank.data.table import Table
 from ddrerank.data.users import USER_COLUMNS, Roster, read_roster
 from ddrerank.errors import InputError, NotBuiltError
@@ -42,6 +42,11 @@ class Sources(NamedTuple):
         """Each of `events` with its settings. Call `with_sources` first, which lines them up."""
         listed = self.events if isinstance(self.events, list) else []
         return list(zip(listed, settings.event_sources, strict=True))
+
+
+class Items(NamedTuple):
+    catalog: Catalog
+    lineage: Sequence[Table] = ()  # The one that came with them.
 
 
 @dataclass(frozen=True)
@@ -89,40 +94,38 @@ def read_sources(given: Sources, settings: Settings, store: Store) -> Exports:
     pairs = given.event_sources(settings)
     events = concatenated([read_exported(*pair, store, skipped=skipped) for pair in pairs])
     seen = events["item_id"].cat.categories if settings.items.add_unknown else ()
-    catalog = read_items(given.items, settings.items, store, seen)
-    return Exports(catalog, events, *read_context(given, settings, store), skipped)
+    items = read_items(given.items, settings.items, store, seen)
+    return replace(with_users_and_lineage(items, events, given, settings, store), skipped=skipped)
 
 
-def read_context(
-    given: Sources, settings: Settings, store: Store
-) -> tuple[Roster, pd.DataFrame | None]:
-    """The users table and the lineage."""
+def with_users_and_lineage(
+    items: Items, events: pd.DataFrame, given: Sources, settings: Settings, store: Store
+) -> Exports:
     users = read_rows(given.users, USER_COLUMNS, store, settings.users)
-    tables = list(read_rows(given.lineage, LINEAGE_COLUMNS, store, settings.lineage))
-    source, frame = _pointed(settings.items, given.items)
-    if frame is None and (project := dbt_project(source)):
-        tables.append(project.lineage())
-    return read_roster(users, settings.user_case), read_edges(tables) if tables else None
+    lineage = [*read_rows(given.lineage, LINEAGE_COLUMNS, store, settings.lineage), *items.lineage]
+    edges = read_edges(lineage) if lineage else None
+    return Exports(items.catalog, events, read_roster(users, settings.user_case), edges)
 
 
-def read_items(given: Given, source: ItemSource, store: Store, seen: Iterable[str] = ()) -> Catalog:
+def read_items(given: Given, source: ItemSource, store: Store, seen: Iterable[str] = ()) -> Items:
     """`seen` are ids that become items if they find none in the source."""
     _require_items(given, source)
     _log.info("Reading items")
     source, frame = _pointed(source, given)
-    tables = list(item_tables(source, frame, partial(_documents, store)))
+    tables, lineage = item_tables(source, frame, partial(_documents, store))
     if added := set(seen):
         found = read_catalog(tables, source).resolve(added)
         added -= {*found.items, *found.ambiguous}
     if source.format == "dictionary":  # Every model is an item, with a row or without.
         added |= {parent for table in tables for parent in table.text("parent_id")}
-    return read_catalog([*tables, missing_items(added, tables)] if any(tables) else tables, source)
+    tables += [missing_items(added, tables)] if any(tables) else []
+    return Items(read_catalog(tables, source), lineage)
 
 
 def read_changed_items(given: Given, source: ItemSource, store: Store) -> dict[str, Json]:
     """The rows of `items --put` by id, each with only the cells that it has."""
     source, frame = _pointed(source, given)
-    tables = item_tables(source, frame, partial(_documents, store), ["item_id"])
+    tables, _ = item_tables(source, frame, partial(_documents, store), ["item_id"])
     rows = read_catalog(tables, source, partial=True).records()
     return {
         row["item_id"]: {c: cell for c, cell in row.items() if cell is not None} for row in rows

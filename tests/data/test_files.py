@@ -160,7 +160,7 @@ def test_a_damaged_file_is_named(name):
 
 def test_items_keep_their_other_columns():
     Path("i.csv").write_text('item_id,name,Owner Team,tags,groups\n1,,ops,"[""a"",""b""]",x; y\n')
-    catalog = read_items("i.csv", ItemSource(list_columns={"groups": ";"}), store=None)
+    catalog = read_items("i.csv", ItemSource(list_columns={"groups": ";"}), store=None).catalog
     wanted = {
         "item_id": "1",
         "name": "1",
@@ -199,3 +199,34 @@ def test_a_count_may_have_thousands_marks(mark):
 def test_a_count_whose_mark_may_be_a_decimal_point_is_refused(cells):
     with pytest.raises(InputError, match=r"row 1: count .* could have decimals or thousands"):
         counts(*cells)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%m/%d/%Y %I:%M:%S.%f %p",
+        "%b %d, %Y, %I:%M:%S.%f %p %z",
+        "%a %b %d %H:%M:%S.%f %Z %Y",
+        "%d-%b-%y %I.%M.%S.%f %p",
+    ],
+)
+def test_times_that_share_an_hour_keep_their_minutes_and_seconds(spelling):
+    times = pd.date_range("2024-03-13", periods=200, freq="457123456us", tz="UTC")
+    found = read(dated(*times.strftime(spelling)))
+    assert [row[3] for row in found] == pytest.approx(
+        [t.timestamp() for t in times], abs=1e-5, rel=0
+    )
+
+
+@pytest.mark.parametrize("time", ["Mar 13 2024 2:61 PM", "Mar 13 2024 2:30:75 PM"])
+def test_minutes_or_seconds_past_sixty_are_refused(time):
+    with pytest.raises(InputError, match=r"row 3.*is not a time"):
+        read(dated("Mar 13 2024 2:30 PM", time))
+
+
+@pytest.mark.parametrize(
+    "values", [["a", "b c"], ["it's", "b"], ['a", "b'], ["a\\", "b"], ["a', 'b"]]
+)
+def test_a_list_that_python_printed_keeps_its_quotes_and_backslashes(values):
+    pd.DataFrame([{"item_id": "a", "name": "a", "tags": values}]).to_csv("i.csv", index=False)
+    assert read_items("i.csv", ItemSource(), store=None).catalog.record("a")["tags"] == values

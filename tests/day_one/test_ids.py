@@ -50,7 +50,9 @@ def log(*uses):
 
 
 def test_only_the_one_item_that_fits_is_found():
-    found = read_items(ITEMS, ItemSource(), store=None).resolve([*MEANT, *AMBIGUOUS, *UNKNOWN])
+    found = read_items(ITEMS, ItemSource(), store=None).catalog.resolve(
+        [*MEANT, *AMBIGUOUS, *UNKNOWN]
+    )
     assert found.items | {"twin.a": "twin.a"} == MEANT
     assert found.ambiguous == set(AMBIGUOUS)
 

@@ -36,7 +36,7 @@ def two_groups(rated=False):
 
 
 def dataset(items, events):
-    catalog = read_items(items, ItemSource(), store=None)
+    catalog = read_items(items, ItemSource(), store=None).catalog
     return Dataset(
         catalog, make_log(read_exported(events, EventSource(), store=None), catalog, {})[0]
     )
