@@ -50,7 +50,7 @@ class Completion:
         if len(start) <= LONGEST_TAGGED_START:
             return start_tag(start)
         vocabulary = self._vocabulary
-        longer = vocabulary.starting_with(start)[:_MOST_COMPLETIONS]
+        longer = vocabulary.words.starting_with(start)[:_MOST_COMPLETIONS]
         in_names = (w for w in longer if vocabulary.occurs_in(Field.NAME, vocabulary.stem(w)))
         return any_of(*(Field.AS_TYPED + word for word in in_names))
 
@@ -60,6 +60,6 @@ class Completion:
     def _parent_stems(self, start: str) -> list[str]:
         """One or two letters start too many words, so they count only as a whole word."""
         vocabulary, is_short = self._vocabulary, len(start) <= LONGEST_TAGGED_START
-        words = [start] if is_short else vocabulary.starting_with(start)[:_MOST_COMPLETIONS]
+        words = [start] if is_short else vocabulary.words.starting_with(start)[:_MOST_COMPLETIONS]
         stems = dict.fromkeys(map(vocabulary.stem, words))
         return [stem for stem in stems if vocabulary.occurs_in(Field.PARENT, stem)]

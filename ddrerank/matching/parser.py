@@ -86,6 +86,8 @@ class QueryParser:
         return found
 
     def _may_be_one_word(self, word: str) -> bool:
+        if self.vocabulary.chance(word):
+            return True
         return any(len(e.stems) == 1 and e.strength >= LIKELY for e in self._expansions(word, True))
 
     def _head_and_tail(self, word: str) -> tuple[str, ...]:

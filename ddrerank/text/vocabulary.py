@@ -1,13 +1,12 @@
 """A build's words, which a backend holds so that it can resolve a query before it sends one."""
 
 import math
-import re
-from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
 from ddrerank.lazy import cached_property
 from ddrerank.text.index import TagIndex
 from ddrerank.text.tags import Field
+from ddrerank.text.word_list import WordList
 from ddrerank.text.words import stemmer
 from ddrerank.types import Json
 
@@ -17,7 +16,6 @@ _FIELDS = (Field.NAME, Field.PARENT, Field.SUMMARY, Field.BODY, Field.PARENT_NAM
 _BITS = {field: 1 << number for number, field in enumerate(_FIELDS)}
 _FIELD_BITS = sum(_BITS.values())
 _FIELD_SETS = [frozenset(f for f in _FIELDS if bits & _BITS[f]) for bits in range(_FIELD_BITS + 1)]
-_LAST_CHARACTER = chr(0x10FFFF)
 
 
 class Vocabulary:
@@ -92,24 +90,6 @@ class Vocabulary:
         """The share of the items that have the word, with any ending."""
         return self.count(self.stem(word)) / (self._items + 1)
 
-    def starting_with(self, start: str) -> list[str]:
-        words = self.words
-        return words[bisect_left(words, start) : bisect_left(words, start + _LAST_CHARACTER)]
-
-    def containing(self, part: str) -> list[str]:
-        """The words that contain `part`, but do not start with it."""
-        text, found = self._one_per_line, dict[str, None]()
-        for match in re.finditer(re.escape(part), text):
-            start = text.rfind("\n", 0, match.start()) + 1
-            if start < match.start():
-                found[text[start : text.find("\n", start)]] = None
-        return list(found)
-
     @cached_property
-    def words(self) -> list[str]:
-        """Every word of the catalog, sorted."""
-        return list(self._stems)
-
-    @cached_property
-    def _one_per_line(self) -> str:
-        return "\n".join(filter(str.isalpha, self._stems)) + "\n"
+    def words(self) -> WordList:
+        return WordList(list(self._stems))

@@ -28,7 +28,7 @@ class Abbreviations(Matcher):
 def _related(word: str, vocabulary: Vocabulary) -> Iterator[str]:
     starts = (word[:length] for length in range(_SHORTEST, len(word) - 1))
     yield from (s for s in starts if len(s) >= _LEAST_SHARE_OF_LETTERS * len(word))
-    for other in vocabulary.starting_with(word[0]):
+    for other in vocabulary.words.contraction_candidates(word):
         short, long = (other, word) if len(other) < len(word) else (word, other)
         if LCSseq.similarity(short, long) == len(short) and is_contraction(short, long):
             yield other

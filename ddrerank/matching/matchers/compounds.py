@@ -28,7 +28,8 @@ class Compounds(Matcher):
             yield Expansion(tuple(map(vocabulary.stem, parts)), LIKELY, Matching.EXACT)
         if len(word) >= _SHORTEST_INSIDE and word.isalpha():
             root = min(word, vocabulary.stem(word), key=len)
-            for other in vocabulary.containing(root if len(root) >= _SHORTEST_INSIDE else word):
+            inside = root if len(root) >= _SHORTEST_INSIDE else word
+            for other in filter(str.isalpha, vocabulary.words.containing(inside)):
                 share = len(root) / len(other)
                 yield Expansion((vocabulary.stem(other),), POSSIBLE, Matching.FUZZY, share)
 

@@ -20,7 +20,7 @@ class Endings(Matcher):
         yield Expansion((vocabulary.stem(word),), 1.0, Matching.EXACT)
         if len(word) < _SHORTEST_ROOT or not word.isalpha():
             return
-        for other in vocabulary.starting_with(
+        for other in vocabulary.words.starting_with(
             word[: max(_SHORTEST_ROOT, len(word) - _LONGEST_ENDING)]
         ):
             root, longer = Prefix.similarity(word, other), max(len(word), len(other))

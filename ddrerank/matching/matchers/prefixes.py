@@ -32,7 +32,9 @@ class Prefixes(Matcher):
         if is_unspaced(word) or (len(word) < _SHORTEST_EARLIER_WORD and not is_last):
             return []
         strength = LIKELY if is_last or not vocabulary.knows(word) else POSSIBLE
-        return expansions_to(vocabulary.starting_with(word), strength, Matching.PREFIX, vocabulary)
+        return expansions_to(
+            vocabulary.words.starting_with(word), strength, Matching.PREFIX, vocabulary
+        )
 
 
 def start_tag(letters: str) -> str:

@@ -1,6 +1,6 @@
 """A wrong, missing, extra or swapped letter: `ivnoice` finds `invoice`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -18,17 +18,18 @@ class Typos(Matcher):
             return
         stem = vocabulary.stem(word)
         # Few typos are in the first letter, so the other words are searched only if needed.
-        found = _near(word, vocabulary.starting_with(word[0]))
+        found = _near(word, vocabulary, start=word[0])
         if not found and not vocabulary.knows(word):
-            found = _near(word, vocabulary.words)
+            found = _near(word, vocabulary)
         for other, edits in found:
             other_stem = vocabulary.stem(other)
             if _may_be_misspelt(stem, other_stem, vocabulary):
                 yield Expansion((other_stem,), LIKELY if edits == 1 else POSSIBLE, Matching.FUZZY)
 
 
-def _near(word: str, words: Sequence[str]) -> list[tuple[str, int]]:
+def _near(word: str, vocabulary: Vocabulary, start: str = "") -> list[tuple[str, int]]:
     most = 1 if len(word) < _SHORTEST_WITH_TWO else 2
+    words = vocabulary.words.typo_candidates(word, most, start)
     found = process.extract(word, words, scorer=OSA.distance, score_cutoff=most, limit=None)
     # Another number is another thing, not a typo.
     return [(other, edits) for other, edits, _ in found if _digits(other) == _digits(word)]
