@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ddrerank.actions import action_weight
 from ddrerank.data.catalog import Catalog
+from ddrerank.text.query_key import query_key
 from ddrerank.types import DAY, Floats, Ints, Mask
 
 # Stands for an id that fits several items. No real id starts with a space.
@@ -48,6 +49,7 @@ class Log:
 
     users: list[str]
     queries: list[str]
+    query_keys: list[str]  # One for each of `queries`.
     columns: list[str]  # Each is one name, or several with commas between.
     user: Ints
     item: Ints
@@ -148,6 +150,7 @@ def make_log(
     log = Log(
         users=users,
         queries=queries,
+        query_keys=list(map(query_key, queries)),
         columns=columns,
         user=user,
         item=item[order],

@@ -42,7 +42,8 @@ class Prose:
         self._items, self._labelled, self._lexicon = items, labelled, lexicon
         self.columns = Bags.of(map(column_names, items.get("keywords", ())))
         about_columns = Bags.of(map(column_descriptions, items.get("column_descriptions", ())))
-        self._descriptions = _Passages.of(_descriptions(items))
+        descriptions = Bags.each(text or "" for text in items.get("description", ()))
+        self._descriptions = _Passages.of(descriptions)
         self._of_columns = _Passages.of(Bags.union(self.columns, about_columns))
 
     def body(self, usual_length: float) -> Body:
@@ -83,13 +84,12 @@ class Prose:
 
 def body_lengths(items: Columns) -> Ints:
     """The characters of each item's description and keywords."""
-    texts = Bags.union(_descriptions(items), Bags.of(map(column_names, items.get("keywords", ()))))
-    lengths = np.fromiter(map(len, texts.values), int)[texts.codes]
-    return np.bincount(texts.rows, lengths, len(items["item_id"])).astype(int)
-
-
-def _descriptions(items: Columns) -> Bags[str]:
-    return Bags.each(text or "" for text in items.get("description", ()))
+    lengths = np.zeros(len(items["item_id"]), int)
+    if "description" in items:
+        lengths += np.fromiter((len(text or "") for text in items["description"]), int)
+    if "keywords" in items:
+        lengths += np.fromiter((sum(map(len, column_names(k))) for k in items["keywords"]), int)
+    return lengths
 
 
 def _degrees(counts: Ints, relative_lengths: Floats) -> Floats:

@@ -27,7 +27,6 @@ from ddrerank.names import several
 from ddrerank.pipeline.indexed import IndexedCatalog
 from ddrerank.signals import BUILT_IN, with_features
 from ddrerank.signals.model import ModelSignal
-from ddrerank.text.query_key import query_key
 from ddrerank.types import Floats, Ints, Json
 from ddrerank.vectors import Quantised, encoded, quantised
 
@@ -126,7 +125,7 @@ class TrainedModels:
 
     def _choices(self, log: Log, events: Ints) -> list[tuple[str, str]]:
         searches = events[log.query[events] >= 0][::-1][:_SEARCHES_READ]
-        keys = map(query_key, map(log.queries.__getitem__, log.query[searches].tolist()))
+        keys = map(log.query_keys.__getitem__, log.query[searches].tolist())
         items = map(self._ids.__getitem__, log.item[searches].tolist())
         return latest_choices(filter(itemgetter(0), zip(keys, items, strict=True)))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ddrerank.signals.base import ByItem, Context, Signal
+from ddrerank.text.bags import Bags
 from ddrerank.text.query_key import query_key
 
 if TYPE_CHECKING:
@@ -36,9 +37,9 @@ class OthersChoice(Signal):
 
     def learn(self, data: "Dataset", user_key: Callable[[str], str]) -> Choosers:
         log = data.log.take(data.log.query >= 0)
-        keys, key_numbers = np.unique([*map(query_key, log.queries), ""], return_inverse=True)
+        keys = Bags.each(log.query_keys)
         choices, choice = np.unique(
-            key_numbers[log.query] << 32 | log.item.astype(np.int64), return_inverse=True
+            keys.codes[log.query] << 32 | log.item.astype(np.int64), return_inverse=True
         )
         # When asked for counts, NumPy sorts, which is many times quicker here than its hashing.
         votes, _ = np.unique(choice << 32 | log.user.astype(np.int64), return_counts=True)
@@ -47,7 +48,7 @@ class OthersChoice(Signal):
         voters = np.array([short_key(user_key(user)) for user in log.users], np.int64)
         found: Choosers = defaultdict(dict)
         for n in np.argsort(-counts, kind="stable")[:_MOST_CHOICES].tolist():
-            key, item = str(keys[choices[n] >> 32]), ids[choices[n] & 0xFFFFFFFF]
+            key, item = keys.values[choices[n] >> 32], ids[choices[n] & 0xFFFFFFFF]
             if counts[n] < LEAST_PEOPLE:
                 break
             if key and len(found[key]) < _MOST_PER_QUERY:

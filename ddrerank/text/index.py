@@ -68,8 +68,8 @@ class TagIndex:
     @classmethod
     def joined(cls, blocks: Sequence[Postings]) -> "TagIndex":
         """From the postings of consecutive blocks of items."""
-        hashes = _union([block.hashes for block in blocks])
-        tags = np.concatenate([hashes.searchsorted(b.hashes)[b.tags] for b in blocks])
+        hashes, places = _union([block.hashes for block in blocks])
+        tags = np.concatenate([new[block.tags] for new, block in zip(places, blocks, strict=True)])
         counts = np.concatenate([block.counts for block in blocks])
         rows = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         impacts = np.concatenate([block.impacts for block in blocks])
@@ -78,10 +78,9 @@ class TagIndex:
     @classmethod
     def merged(cls, size: int, parts: Sequence[tuple["TagIndex", Ints]]) -> "TagIndex":
         """Each index comes with the new row of each of its items, or -1 to leave the item out."""
-        hashes = _union([old.hashes for old, _ in parts])
-        tags = np.concatenate(
-            [hashes.searchsorted(old.hashes).repeat(np.diff(old.starts)) for old, _ in parts]
-        )
+        hashes, places = _union([old.hashes for old, _ in parts])
+        holders = np.concatenate([np.diff(old.starts) for old, _ in parts])
+        tags = np.concatenate(places).repeat(holders)
         rows = np.concatenate([new_rows[old.rows] for old, new_rows in parts])
         impacts, is_kept = np.concatenate([old.impacts for old, _ in parts]), rows >= 0
         # The stable sort is quick on postings that are nearly in order, as these are.
@@ -138,10 +137,10 @@ class TagIndex:
         return Selection(self).mask(condition)
 
 
-def _union(parts: Sequence[NDArray[np.uint64]]) -> NDArray[np.uint64]:
-    """As `np.unique`, whose hash table is many times slower for so many distinct values."""
-    hashes = np.sort(np.concatenate(parts))
-    return np.asarray(hashes[np.r_[True, hashes[1:] != hashes[:-1]][: len(hashes)]])
+def _union(parts: Sequence[NDArray[np.uint64]]) -> tuple[NDArray[np.uint64], list[Ints]]:
+    """The distinct hashes in order and, for each part, where its own are among them."""
+    hashes, places = np.unique(np.concatenate(parts), return_inverse=True)
+    return hashes, np.split(places, np.cumsum(list(map(len, parts)))[:-1])
 
 
 class Selection:
