@@ -19,7 +19,7 @@ from ddrerank.pipeline.access import access_columns, check_access_columns
 from ddrerank.pipeline.build_edits import apply_held
 from ddrerank.pipeline.checks import check_ids, check_quality, check_size
 from ddrerank.pipeline.garbage import rare_collections
-from ddrerank.pipeline.held_changes import Held, after_build, change_held, read_held
+from ddrerank.pipeline.held_changes import Held, after_build, change_held, read_held, with_held
 from ddrerank.pipeline.inputs import Given, Sources, read_sources, with_sources
 from ddrerank.pipeline.journalled import Inputs, with_journal
 from ddrerank.pipeline.learning import Learner, check_settings
@@ -82,7 +82,7 @@ def build_into(
         if served:
             clear_abandoned(store, served, settings.keep_builds)
         held = after_build(read_held(store.documents), earlier, exported.record)
-        changed = {item: each.applied_to(exported.record(item)) for item, each in held.items()}
+        changed = with_held({item: exported.record(item) for item in held}, held)
         exports = replace(exports, catalog=exported.changed(changed))
         inputs = with_journal(exports, store, served, secret, settings)
         facts = {

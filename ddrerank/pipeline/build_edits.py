@@ -1,7 +1,7 @@
 """Put items into a stored build, and take others out, keeping what it has learned about them."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import orjson
@@ -12,13 +12,13 @@ from ddrerank.errors import SettingsError
 from ddrerank.features.items import ItemFeatures, ItemRecord
 from ddrerank.matching.matchers.names import ends_with_name
 from ddrerank.matching.meaning import CLUSTERS_TABLE, MeaningIndex, cluster_of, with_cluster
-from ddrerank.pipeline.held_changes import read_held
+from ddrerank.pipeline.held_changes import ById, read_held, with_held
 from ddrerank.pipeline.indexed import IndexedCatalog, WholeCatalog
 from ddrerank.pipeline.sentence_vectors import item_sentence
 from ddrerank.stores.base import Store
 from ddrerank.stores.tables import Tables
-from ddrerank.text.conditions import any_of
-from ddrerank.text.tags import parent_tag
+from ddrerank.text.conditions import any_of, on_parent
+from ddrerank.text.tags import item_tag, parent_tag
 from ddrerank.text.vocabulary import VOCABULARY_TABLE, Vocabulary
 from ddrerank.types import Json
 from ddrerank.vectors import encoded, quantised
@@ -30,40 +30,44 @@ _log = logging.getLogger(__name__)
 
 def apply_held(store: Store, build: str, ids: Collection[str] | None = None) -> None:
     """Bring a finished build up to the held changes: all of them, or those of these items."""
-    applied = None
-    # Repeated until the held changes stay the same, or this could undo a change made meanwhile.
-    while (held := read_held(store.documents)) != applied:
-        if (manifest := store.builds.stored().get(build)) is None:
+    held = read_held(store.documents)
+    wanted = set(held if ids is None else held.keys() & ids)
+    while manifest := store.builds.stored().get(build):
+        edit_build(store, manifest, _stored_columns(store, manifest, wanted))
+        # This may have undone a change that was made meanwhile, so both are then made again.
+        applied, held = held, read_held(store.documents)
+        if not (newer := {item for item in held if held[item] != applied.get(item)}):
             return
-        wanted = held.keys() if ids is None else held.keys() & ids
-        stored = {item.id: item.columns for item in store.reader.items(manifest, wanted)}
-        edit_build(store, manifest, {i: held[i].applied_to(stored.get(i)) for i in wanted})
-        applied = held
+        wanted |= newer
 
 
-def edit_build(
-    store: Store, manifest: Manifest, items: Mapping[str, Json | None], **facts: object
-) -> Manifest:
-    """`items` has each one's columns, or None to remove it. `facts` go into the manifest.
+def edit_build(store: Store, manifest: Manifest, items: ById, **facts: object) -> Manifest:
+    """Write these items, and remove those that are None. `facts` go into the manifest.
 
-    The store is called even if it has these columns already. An edit that was interrupted may have
-    stored them without making them searchable.
+    Another edit may be running, or may have failed halfway. So the held changes apply to every item
+    that is read, and the items are tagged again even if their columns are stored already.
     """
     if not (items or facts):
         return manifest
-    before = {item.id: item.columns for item in store.reader.items(manifest, items)}
-    changed = {item: new for item, new in items.items() if new != before.get(item)}
-    removed = [item for item, new in changed.items() if new is None]
-    # Children come first, since a repeated edit finds them only while their parent is unchanged.
-    put = [*_children(store, manifest, changed, before), *filter(None, changed.values())]
-    records = _records(store, manifest, put, removed) if put else []
-    edited = manifest.model_copy(update=_with_columns(manifest, items) | facts)
+    held = read_held(store.documents)
+    items = with_held(items, held)
+    items = with_held(dict(_children(store, manifest, items)), held) | items
+    put = list(filter(None, items.values()))
+    parent_ids = {item["parent_id"] for item in put if item.get("parent_id")} - items.keys()
+    parents = with_held(_stored_columns(store, manifest, parent_ids), held)
+    records = _records(store, manifest, put, parents) if put else []
+    removed = [item for item, columns in items.items() if columns is None]
+    edited = manifest.model_copy(update=_with_columns(manifest, Catalog.of(put)) | facts)
     return store.builds.change_items(edited, records, removed)
 
 
-def _with_columns(manifest: Manifest, items: Mapping[str, Json | None]) -> Json:
+def _stored_columns(store: Store, manifest: Manifest, ids: Collection[str]) -> ById:
+    found = {item.id: item.columns for item in store.reader.items(manifest, ids)}
+    return {item: found.get(item) for item in ids}
+
+
+def _with_columns(manifest: Manifest, put: Catalog) -> Json:
     """What the manifest says of columns, with those that these items bring."""
-    put = Catalog.of([*filter(None, items.values())])
     new = [column for column in put.filterable if column not in manifest.columns]
     with_commas = (column for column in put.decimal_comma_columns if column in new)
     return {
@@ -72,34 +76,31 @@ def _with_columns(manifest: Manifest, items: Mapping[str, Json | None]) -> Json:
     }
 
 
-def _children(
-    store: Store, manifest: Manifest, changed: Mapping[str, Json | None], before: Mapping[str, Json]
-) -> Iterator[Json]:
-    """The items that must be tagged again because their parent changed.
+def _children(store: Store, manifest: Manifest, items: ById) -> Iterator[tuple[str, Json]]:
+    """Those that have borrowed tags from one of these items, or must from now on.
 
-    A child has its parent's name and columns among its tags, unless the parent's id ends with that
-    name.
+    A parent lends its name and columns unless its id ends with that name.
     """
-    lending = [
+    tags = [
         parent_tag(item)
-        for item, new in changed.items()
-        if any(not ends_with_name(item, each["name"]) for each in (new, before.get(item)) if each)
+        if new and not ends_with_name(item, new["name"])
+        else on_parent(item_tag(item))
+        for item, new in items.items()
     ]
-    for start in range(0, len(lending), _PARENTS_PER_REQUEST):
-        children = store.reader.columns(manifest, any_of(*lending[start:][:_PARENTS_PER_REQUEST]))
-        yield from (child for child in children if child["item_id"] not in changed)
+    for start in range(0, len(tags), _PARENTS_PER_REQUEST):
+        children = store.reader.columns(manifest, any_of(*tags[start:][:_PARENTS_PER_REQUEST]))
+        yield from ((child["item_id"], child) for child in children)
 
 
 def _records(
-    store: Store, manifest: Manifest, put: Sequence[Json], removed: Collection[str]
+    store: Store, manifest: Manifest, put: Sequence[Json], parents: ById
 ) -> list[ItemRecord]:
     """The items' words join the build's vocabulary first, so that no item is ever unfindable."""
     catalog, tables = Catalog.of(put), Tables.of_build(store.builds, manifest.build)
-    wanted = {*catalog.ids, *catalog.text("parent_id")} - {"", *removed}
-    stored = {item.id: item for item in store.reader.items(manifest, wanted)}
-    parents = {item.id: item.columns for item in stored.values()}
+    stored = {item.id: item for item in store.reader.items(manifest, catalog.ids)}
+    lenders = {parent: columns for parent, columns in parents.items() if columns}
     vocabulary = Vocabulary.read(tables.get(VOCABULARY_TABLE))
-    whole = WholeCatalog(parents, vocabulary, manifest.usual_length)
+    whole = WholeCatalog(lenders, vocabulary, manifest.usual_length)
     indexed = IndexedCatalog(catalog, manifest.language, whole=whole)
     tables.change(
         VOCABULARY_TABLE, lambda old: Vocabulary.read(old).joined_by(indexed.vocabulary).stored()
@@ -113,7 +114,13 @@ def _records(
         _with_learned(record._replace(source=orjson.dumps(columns)), stored.get(record.id))
         for record, columns in zip(indexed.records(unlearned), put, strict=True)
     ]
+    # An engine would move an item that is written again behind those that it ties with.
+    records = [new for new in records if not (new.id in stored and _alike(new, stored[new.id]))]
     return _with_meanings(records, tables) if manifest.semantic else records
+
+
+def _alike(new: ItemRecord, old: ItemRecord) -> bool:
+    return new.columns == old.columns and set(new.tags.text.split()) == set(old.tags.text.split())
 
 
 def _with_learned(new: ItemRecord, old: ItemRecord | None) -> ItemRecord:

@@ -53,6 +53,11 @@ class HeldChange:
 
 
 Held = dict[str, HeldChange]
+ById = dict[str, Json | None]  # Each item's columns; None for one that is not there.
+
+
+def with_held(items: ById, held: Held) -> ById:
+    return {item: held[item].applied_to(x) if item in held else x for item, x in items.items()}
 
 
 def read_held(documents: Documents) -> Held:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from ddrerank.blend.manifest import Manifest, build_id
 from ddrerank.errors import StoreError
@@ -40,8 +40,7 @@ def move_pointer(
     kept = (store.builds.served() or {}).get("excluded", ()) if instead_of else manifest.excluded
     erase_from_builds(store, {*dict(erased_meanwhile), *set(manifest.excluded) - set(kept)})
     store.builds.publish(manifest.build, instead_of)
-    with suppress(StoreError):  # The build is published even if its entry in the history fails.
-        note_published(store.documents, manifest)
+    note_published(store.documents, manifest)
 
 
 def clear_abandoned(store: Store, served: Manifest, keep: int) -> None:

@@ -3,10 +3,10 @@
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import InputError, NotBuiltError
 from ddrerank.pipeline.build_edits import apply_held, edit_build
+from ddrerank.pipeline.held_changes import ById
 from ddrerank.stores.base import Store
 from ddrerank.stores.history import note_published, published
 from ddrerank.text.tags import EVERY_ITEM
-from ddrerank.types import Json
 
 # These describe the items, or protect people, so they stay as the newer build had them.
 _ABOUT_COLUMNS = (
@@ -31,7 +31,7 @@ def rollback(store: Store, *, older_columns: bool = False) -> Manifest:
             f"keep_builds for next time."
         )
     facts = {name: getattr(left, name) for name in _PROTECTIONS if hasattr(left, name)}
-    items: dict[str, Json | None] = {}
+    items: ById = {}
     if not older_columns and left.columns_digest != previous.columns_digest:
         items = _differences(store, previous, served)
         facts |= {name: getattr(left, name) for name in _ABOUT_COLUMNS}
@@ -42,13 +42,11 @@ def rollback(store: Store, *, older_columns: bool = False) -> Manifest:
     return previous
 
 
-def _differences(store: Store, older: Manifest, newer: Manifest | None) -> dict[str, Json | None]:
+def _differences(store: Store, older: Manifest, newer: Manifest | None) -> ById:
     try:
         if newer is None:
             raise NotBuiltError
-        items: dict[str, Json | None] = {
-            item["item_id"]: item for item in store.reader.columns(newer, EVERY_ITEM)
-        }
+        items: ById = {item["item_id"]: item for item in store.reader.columns(newer, EVERY_ITEM)}
     except NotBuiltError:
         raise NotBuiltError(
             "The newer build's items are lost, and they differed from the older one's, so a "

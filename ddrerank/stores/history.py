@@ -1,8 +1,10 @@
 """Which builds have been served. It is kept apart from them, for when one is lost."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from ddrerank.blend.manifest import Manifest
+from ddrerank.errors import StoreError
 from ddrerank.stores.base import Documents, changed
 
 _DOCUMENT = "published"
@@ -22,5 +24,12 @@ def published(documents: Documents) -> list[Published]:
 
 
 def note_published(documents: Documents, manifest: Manifest) -> None:
+    """The build is served by now, so a failure here is no failure of the job.
+
+    An admin who was told that a rollback failed would repeat it, and go back two builds.
+    """
     entry = [getattr(manifest, name) for name in Published._fields]
-    changed(documents, _DOCUMENT, lambda old: {"builds": [entry, *old.get("builds", [])][:_KEPT]})
+    with suppress(StoreError):
+        changed(
+            documents, _DOCUMENT, lambda old: {"builds": [entry, *old.get("builds", [])][:_KEPT]}
+        )

@@ -142,3 +142,10 @@ def test_a_rollback_does_not_guess_at_the_columns_of_a_lost_build(cluster):
     assert "could show what they hid" in cluster.run("rollback").stderr
     cluster.rollback(older_columns=True)
     assert_well(cluster)
+
+
+def test_a_rollback_that_took_effect_does_not_report_a_failure(cluster):
+    older = cluster.build(small_items(), small_events()).build
+    build(cluster)
+    cluster.request("PUT", f"/{cluster.name}-state/_settings", {"index.blocks.write": True})
+    assert cluster.rollback().build == cluster.ranker().services.store.manifest().build == older

@@ -9,12 +9,16 @@ from hypothesis import strategies as st
 
 import ddrerank
 from ddrerank import InputError
+from ddrerank.pipeline import build_edits
 from tests.support.builds import during_next_build
 from tests.support.place import ids
 from tests.support.samples import NOW, small_events, small_items
 
 STAFF = {"groups": "staff"}
 RESTRICTED = [{"item_id": "hr.party", "groups": ["hr"]}]
+FAMILY = pd.DataFrame(
+    {"item_id": ["1", "2"], "name": ["merger", "costs"], "parent_id": ["", "1"], "groups": "staff"}
+)
 
 
 def exported(**changes):
@@ -144,3 +148,36 @@ def test_putting_items_as_they_are_changes_no_search(place, rewritten):
             assert now == then
 
     check()
+
+
+def during_next_edit(monkeypatch, action):
+    """Once, between an edit's reading of the items and its writing."""
+    records = build_edits._records
+
+    def then_act(*arguments):
+        monkeypatch.setattr(build_edits, "_records", records)
+        made = records(*arguments)
+        action()
+        return made
+
+    monkeypatch.setattr(build_edits, "_records", then_act)
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [{"items": [{"item_id": "2", "groups": "hr"}]}, {"remove": "2"}],
+    ids=["put", "removed"],
+)
+def test_a_change_of_its_parent_at_the_same_time_does_not_undo_it(place, hiding, monkeypatch):
+    place.build(FAMILY)
+    during_next_edit(monkeypatch, lambda: place.change(**hiding))
+    place.change([{"item_id": "1", "name": "customers"}])
+    assert place.visible(STAFF) == {"1"}
+
+
+def test_a_change_of_its_child_at_the_same_time_does_not_reveal_its_name(place, monkeypatch):
+    place.build(FAMILY)
+    during_next_edit(monkeypatch, lambda: place.change([{"item_id": "1", "groups": "hr"}]))
+    place.change([{"item_id": "2", "name": "customers"}])
+    assert not place.ranker().search(None, "merger", filters=STAFF).total
+    assert ids(place.ranker().search(None, "merger")) == ["1", "2"]

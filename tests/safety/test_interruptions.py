@@ -11,6 +11,7 @@ import pytest
 from ddrerank.stores.embedded.arrays import Arrays
 from ddrerank.stores.embedded.build_folder import BuildFolder
 from ddrerank.stores.embedded.database import Database
+from ddrerank.stores.engine import bulk
 from ddrerank.stores.engine.transport import Transport
 from tests.support.place import ids
 from tests.support.samples import NOW, ago, events, times_used
@@ -94,6 +95,39 @@ def test_hiding_an_item(built, removed):
     built.rollback()
     assert staff_see(built) == shown
     assert built.ranker().services.store.manifest().items == len(built.visible())
+
+
+@pytest.mark.parametrize("removed", [False, True], ids=["put", "removed"])
+def test_hiding_a_parent_that_lends_its_name(place, removed, monkeypatch):
+    def hide(n):
+        if removed:
+            return place.change(remove=f"p{n}")
+        return place.change([{"item_id": f"p{n}", "groups": ["hr"]}])
+
+    parents = [{"item_id": f"p{n}", "name": "merger", "groups": ["staff"]} for n in TRIES]
+    children = ITEMS.assign(parent_id=[f"p{n}" for n in TRIES])
+    place.build(pd.concat([pd.DataFrame(parents), children]))
+    monkeypatch.setattr(bulk, "_BATCH_BYTES", 1)  # So that one can be written without the other.
+    for n in repeated(hide):
+        found = place.ranker().search(None, "merger", size=100, filters=STAFF)
+        assert set(ids(found)) == {f"{kind}{m}" for kind in "pt" for m in TRIES[n + 1 :]}
+
+
+def test_rolling_back(place):
+    def roll_back(_):
+        if store.manifest().build != first:
+            place.rollback()
+
+    def build_hiding(count):
+        groups = [["hr" if n < count else "staff"] for n in TRIES]
+        place.build(ITEMS.assign(groups=groups), EVENTS)
+
+    first, store = place.build(ITEMS, EVENTS).build, place.ranker().services.store
+    build_hiding(1)
+    for n in repeated(roll_back):
+        assert store.manifest().build == first
+        assert staff_see(place) == set(ITEMS.item_id[n + 1 :])
+        build_hiding(n + 2)
 
 
 @pytest.mark.parametrize("erase", ["forget", "opt_out"])

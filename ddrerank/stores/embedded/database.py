@@ -17,7 +17,7 @@ from ddrerank.errors import NotBuiltError, StoreError
 from ddrerank.stores.deadline import locked, seconds_left
 from ddrerank.stores.forks import per_process
 
-_ROWS_PER_PAGE = 2_000
+ROWS_PER_PAGE = 2_000
 _DAMAGED = re.compile("not a database|malformed|no such table")
 
 
@@ -41,7 +41,7 @@ class Database:
         """The rows that match, each with its rowid first."""
         sql = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? AND {where} ORDER BY 1 LIMIT ?"
         last = 0
-        while page := self.rows(sql, last, *values, _ROWS_PER_PAGE):
+        while page := self.rows(sql, last, *values, ROWS_PER_PAGE):
             yield from page
             last = page[-1][0]
 

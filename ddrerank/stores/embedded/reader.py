@@ -17,7 +17,7 @@ from ddrerank.features.users import Live, Profile
 from ddrerank.query.plan import NO_HITS, Page, Plan
 from ddrerank.stores.base import UserPart, UserRecord
 from ddrerank.stores.embedded.builds import FolderBuilds
-from ddrerank.stores.embedded.database import Database
+from ddrerank.stores.embedded.database import ROWS_PER_PAGE, Database
 from ddrerank.stores.embedded.journal import read_live
 from ddrerank.stores.forks import per_process
 from ddrerank.text.conditions import Condition
@@ -78,9 +78,11 @@ class FolderReader:
 
     def columns(self, manifest: Manifest, condition: Condition) -> Iterator[Json]:
         items, rowids, _ = self._loaded(manifest)
-        wanted = set(rowids[items.matches([condition])].tolist())
-        rows = self._folder(manifest.build).database.pages("source", "items", "true")
-        return (orjson.loads(source) for rowid, source in rows if rowid in wanted)
+        wanted, database = rowids[items.matches([condition])], self._folder(manifest.build).database
+        sql = "SELECT source FROM items WHERE number IN (SELECT value FROM json_each(?))"
+        for start in range(0, len(wanted), ROWS_PER_PAGE):
+            rows = database.rows(sql, str(wanted[start : start + ROWS_PER_PAGE].tolist()))
+            yield from (orjson.loads(source) for (source,) in rows)
 
     def user(self, manifest: Manifest, user_key: str) -> tuple[Profile | None, Live]:
         sql = "SELECT body FROM users WHERE handle = ? AND kind = 'profile'"
