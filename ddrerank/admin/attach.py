@@ -76,13 +76,13 @@ class _Host:
             ATTACHED not in b["mappings"].get("properties", {}) for b in self._mappings.values()
         )
         self._indices.refresh(self._path)
-        refuse_lossy_numbers(self._indices, self._index, _lacking(manifest.build))
+        refuse_lossy_numbers(self._indices, self._index, _lacking(manifest))
         if not self._dry_run:
             self._request("PUT", f"/{self._path}/_mapping", _mapping(manifest), timeout=JOB_SECONDS)
-        counts = Counter(up_to_date=self._count(stamped(manifest.build)))
+        counts = Counter(up_to_date=self._count(stamped(_revision(manifest))))
         with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
             for concrete in self._mappings:
-                pending = self._pending(concrete, id_field, manifest.build)
+                pending = self._pending(concrete, id_field, manifest)
                 work = partial(self._attach_batch, concrete, manifest)
                 counts = sum(pool.map(work, _batches(pending)), counts)
         self._register({"id_field": id_field, "build": manifest.build})
@@ -101,21 +101,23 @@ class _Host:
             self._indices.refresh(self._path)
         return Attached(self._index, self._dry_run, None, **counts)
 
-    def _pending(self, index: str, id_field: str, build: str) -> Iterator[tuple[str, str]]:
-        """The `_id` and item id of each document that lacks this build's fields."""
+    def _pending(self, index: str, id_field: str, manifest: Manifest) -> Iterator[tuple[str, str]]:
+        """The `_id` and item id of each document that lacks the current fields."""
         wanted = [] if id_field == "_id" else [id_field]
-        query = _lacking(build, _in(index))
+        query = _lacking(manifest, _in(index))
         for hit in self._indices.scan(self._path, query, _source=False, docvalue_fields=wanted):
             values = hit.get("fields", {}).get(id_field, [""]) if wanted else [hit["_id"]]
             yield hit["_id"], str(values[0])
 
     def _attach_batch(self, index: str, manifest: Manifest, batch: dict[str, str]) -> Counter[str]:
         items = self._store.reader.items(manifest, set(batch.values()) - {""})
-        fields = {i.id: signal_fields(i, "binary") | {"build": manifest.build} for i in items}
+        # Searches check only the first, so that one changed item does not outdate all the others.
+        stamps = [manifest.build, _revision(manifest)]
+        fields = {item.id: signal_fields(item, "binary") | {"build": stamps} for item in items}
         by_id = {key: fields[item] for key, item in batch.items() if item in fields}
         counts = Counter(changed=len(by_id))
         if by_id and not self._dry_run:
-            query = _lacking(manifest.build, _in(index), {"ids": {"values": list(by_id)}})
+            query = _lacking(manifest, _in(index), {"ids": {"values": list(by_id)}})
             counts = self._update(query, {"source": _SET, "params": {"by_id": by_id}})
         return counts + Counter(unknown=len(batch) - len(by_id))
 
@@ -162,8 +164,13 @@ def _batches(pending: Iterator[tuple[str, str]]) -> Iterator[dict[str, str]]:
         yield batch
 
 
-def _lacking(build: str, *conditions: Json) -> Json:
-    return {"bool": {"filter": conditions, "must_not": stamped(build)}}
+def _revision(manifest: Manifest) -> str:
+    """It changes with every change of the items."""
+    return f"{manifest.build}.{manifest.revision}"
+
+
+def _lacking(manifest: Manifest, *conditions: Json) -> Json:
+    return {"bool": {"filter": conditions, "must_not": stamped(_revision(manifest))}}
 
 
 def _in(index: str) -> Json:

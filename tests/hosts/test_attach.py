@@ -78,6 +78,18 @@ def test_stale_or_missing_fields_are_ignored(built, own_host, rebuilt):
     assert multipliers(built, own_host) == pytest.approx(unattached)
 
 
+def test_attaching_again_brings_a_changed_item_under_a_rule(built, own_host):
+    built.ranker().weights.set(rules=[("type", "retired", 0.01)])
+    attach(built, own_host)
+    before = multipliers(built, own_host)
+    built.change([{"item_id": "RISK.Party", "type": "retired"}])
+    assert multipliers(built, own_host) == pytest.approx(before)
+    attach(built, own_host)
+    after = multipliers(built, own_host)
+    assert after.pop("RISK.Party") < before.pop("RISK.Party") / 50
+    assert after == pytest.approx(before)
+
+
 @pytest.mark.parametrize(
     "source", [{"excludes": ["about"]}, {"includes": ["urn"]}, {"enabled": False}]
 )
