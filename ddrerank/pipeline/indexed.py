@@ -16,7 +16,7 @@ from ddrerank.matching.lexicon import NewWords
 from ddrerank.matching.meaning import CLUSTERS_TABLE, cluster_tag
 from ddrerank.matching.prose import body_lengths
 from ddrerank.matching.tagger import Tagger
-from ddrerank.pipeline.parallel import in_parallel
+from ddrerank.pipeline.parallel import in_parallel, usable_cores
 from ddrerank.pipeline.sentence_vectors import SentenceVectors
 from ddrerank.text.bags import Bags
 from ddrerank.text.index import Postings, TagIndex, item_blocks
@@ -121,7 +121,7 @@ def _tagged(
         by_item = list(map(ItemTags, map(" ".join, tags.lists(len(impacts))), impacts))
         return by_item, Postings.of(tags, impacts), tagger.lexicon.new_words()
 
-    with in_parallel(block, item_blocks(len(catalog))) as blocks:
+    with in_parallel(block, item_blocks(len(catalog), usable_cores())) as blocks:
         meanwhile()
         tags, postings, found = zip(*blocks, strict=True)
     index = TagIndex.joined(postings)

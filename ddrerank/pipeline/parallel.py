@@ -35,7 +35,7 @@ def in_parallel(
     `work` must use no store, GPU or neural network, and only what it returns is kept. Where forking
     is not safe or would not help, each part is done in this process, when its result is read.
     """
-    processes = min(len(parts), _usable_cores(), _MOST_PROCESSES) if may_fork else 1
+    processes = min(len(parts), usable_cores()) if may_fork else 1
     started = _started(work, parts, processes) if processes > 1 else None
     if started is None:
         yield map(work, parts)
@@ -70,13 +70,14 @@ def _started(
             return None
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     """One, unless this is a plain program on Linux. A server's threads may hold locks, which a
     forked process would wait on for ever, and a daemon process may start no other."""
     if sys.platform != "linux" or multiprocessing.current_process().daemon:
         return 1
     busy = [thread for thread in threading.enumerate() if not thread.daemon]
-    return len(os.sched_getaffinity(0)) if busy == [threading.current_thread()] else 1
+    cores = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    return cores if busy == [threading.current_thread()] else 1
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:

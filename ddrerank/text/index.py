@@ -1,9 +1,10 @@
 """An inverted index of tags in plain arrays, for the embedded store and for replaying a log."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from itertools import repeat
+from itertools import pairwise, repeat, starmap
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,17 +18,24 @@ from ddrerank.types import Floats, Ints, Mask
 
 Number = TypeVar("Number", bound=np.generic)
 
-_ITEMS_PER_BLOCK = 20_000
+_ITEMS_PER_BLOCK, _LEAST_PER_PROCESS = 20_000, 2_000
 _CACHED_TAGS = 2**14
 # Chosen. Past this many postings, each selected row is found by binary search and not by a scan.
 _SCANNED_PER_ROW, _ALWAYS_SCANNED = 16, 1_000
 _DEGREES = np.array(list(map(degree_of, range(FULL_IMPACT + 1))))
 
 
-def item_blocks(count: int) -> list[slice]:
-    """Items are indexed a block at a time, which bounds the memory. There is always one block."""
-    step = _ITEMS_PER_BLOCK
-    return [slice(start, start + step) for start in range(0, max(count, 1), step)]
+def item_blocks(count: int, processes: int = 1) -> list[slice]:
+    """Items are indexed a block at a time, which bounds the memory. There is always one block.
+
+    Each process gets as many blocks as the others, of the same size, so that none waits.
+
+    >>> [block.stop for block in item_blocks(48_000, 2)], len(item_blocks(3_000, 2))
+    ([12000, 24000, 36000, 48000], 1)
+    """
+    processes = min(processes, count // _LEAST_PER_PROCESS) or 1
+    blocks = processes * math.ceil(count / (processes * _ITEMS_PER_BLOCK)) or 1
+    return list(starmap(slice, pairwise(count * n // blocks for n in range(blocks + 1))))
 
 
 class Postings(NamedTuple):
