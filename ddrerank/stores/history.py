@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ddrerank.blend.manifest import Manifest
 from ddrerank.errors import StoreError
 from ddrerank.stores.base import Documents, changed
+from ddrerank.types import Json
 
 _DOCUMENT = "published"
 _KEPT = 20
@@ -29,7 +30,9 @@ def note_published(documents: Documents, manifest: Manifest) -> None:
     An admin who was told that a rollback failed would repeat it, and go back two builds.
     """
     entry = [getattr(manifest, name) for name in Published._fields]
+
+    def with_entry(old: Json) -> Json:
+        return {"builds": [entry, *old.get("builds", [])][:_KEPT]}
+
     with suppress(StoreError):
-        changed(
-            documents, _DOCUMENT, lambda old: {"builds": [entry, *old.get("builds", [])][:_KEPT]}
-        )
+        changed(documents, _DOCUMENT, with_entry)
