@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import rattler
@@ -25,6 +26,8 @@ def installed(*specs):
 
     with FileLock(f"{prefix}.lock"):  # Tests run in several processes.
         if not (prefix / "complete").exists():
-            asyncio.run(download())
+            # In a thread of its own, since a browser test has an event loop running in this one.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, download()).result()
             (prefix / "complete").touch()
     return prefix
