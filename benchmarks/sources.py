@@ -1,4 +1,4 @@
-"""Reading the same items and events from each kind of source, beside clean CSV files."""
+"""Reading the same items and events from several kinds of source, beside clean CSV files."""
 
 import sqlite3
 import tempfile
@@ -85,7 +85,7 @@ KINDS = {
 
 @rare_collections()
 def read(sources):
-    """All that a build does before it learns."""
+    """Read the sources and join them, as a build does."""
     store, settings = open_store("store")
     with closing(store):
         settings, sources = with_sources(settings, sources)

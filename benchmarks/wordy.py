@@ -1,4 +1,4 @@
-"""Write a large catalog in which no text repeats, and a log, for the other benchmarks to run on.
+"""Write a large catalog with many distinct words, and a log, for the other benchmarks to run on.
 
 Copies of a small catalog have only its few words, which flatters every cache and look-up. Here the
 words are those of the given folder's items and many blends of them, drawn by Zipf's law.
